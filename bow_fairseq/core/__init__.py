@@ -1,0 +1,1 @@
+"""The mathematics: network, losses and search. Knows torch, not fairseq."""

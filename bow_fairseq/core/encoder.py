@@ -1,0 +1,53 @@
+"""The bidirectional encoder (Ma et al. 2018, eq. 1 to 3)."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from ..symbols import PAD
+from .config import NetworkConfig
+from .layers import Dropout, Embedding
+
+
+class Encoding(NamedTuple):
+    states: Tensor  # (batch, source, width)
+    padding: Tensor  # (batch, source), true where there is no token
+    final_hidden: Tensor  # (layers, batch, width)
+    final_cell: Tensor  # (layers, batch, width)
+
+
+class Encoder(nn.Module):
+    """Each layer sums its two directions, and their final states."""
+
+    def __init__(self, config: NetworkConfig, words: int) -> None:
+        super().__init__()
+        width = config.encoder_hidden_size
+        inputs = [config.encoder_embed_dim] + [width] * (config.encoder_layers - 1)
+        self.embedding = Embedding(words, config.encoder_embed_dim)
+        self.layers = nn.ModuleList(nn.LSTM(size, width, bidirectional=True) for size in inputs)
+        self.dropout = Dropout(config.dropout)
+
+    def forward(self, source: Tensor) -> Encoding:
+        """Encode `source` (batch, source), which is padded on the right."""
+        padding = source == PAD
+        lengths = (~padding).sum(1).cpu()
+        # Packing leaves the fused CPU kernel, and most batches sorted by length do not need it.
+        ragged = int(lengths.min()) < source.size(1)
+        states = self.embedding(source.T)
+        hiddens, cells = [], []
+        for layer in self.layers:
+            states = self.dropout(states)
+            if ragged:
+                packed = pack_padded_sequence(states, lengths, enforce_sorted=False)
+                packed, (hidden, cell) = layer(packed)
+                both, _ = pad_packed_sequence(packed, total_length=source.size(1))
+            else:
+                both, (hidden, cell) = layer(states)
+            forwards, backwards = both.chunk(2, dim=-1)
+            states = forwards + backwards
+            hiddens.append(hidden.sum(0))
+            cells.append(cell.sum(0))
+        states = self.dropout(states.transpose(0, 1).contiguous())
+        return Encoding(states, padding, torch.stack(hiddens), torch.stack(cells))

@@ -1,0 +1,39 @@
+"""Embedding and dropout, as encoder and decoder both use them."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+class Embedding(nn.Module):
+    """Rows of about unit length, to suit a tied output layer, read out at unit variance."""
+
+    def __init__(self, words: int, width: int, *, tied: bool = False) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.empty(words, width).normal_(std=width**-0.5))
+        self.scale = width**0.5
+        self.tied = tied
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        # A tied matrix has a dense gradient anyway; adding rows to it beats building another.
+        return F.embedding(tokens, self.weight, sparse=self.tied) * self.scale
+
+
+class Dropout(nn.Module):
+    """Dropout that on CPU gets four decisions from each random draw, where torch gets one."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+        self.during_inference = False
+
+    def forward(self, values: Tensor) -> Tensor:
+        if self.rate == 0 or not (self.training or self.during_inference):
+            return values
+        if values.device.type != "cpu":
+            return F.dropout(values, self.rate)
+        count = values.numel()
+        draws = torch.empty((count + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
+        noise = draws.view(torch.int16)[:count].view(values.shape).float()
+        kept = noise.ge_(self.rate * 2**16 - 2**15).div_(1 - self.rate)
+        return values * kept.to(values.dtype)

@@ -1,0 +1,40 @@
+"""The whole network: encoder, decoder, and what it knows of its corpus's lengths."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .attention import Memory
+from .config import NetworkConfig
+from .decoder import Decoder, DecoderState
+from .encoder import Encoder
+from .predictor import BagPredictor
+
+
+class Network(nn.Module):
+    length_ratio: Tensor  # target tokens for each source token in training, at least 1
+    familiar_length: Tensor  # the source length that 99.9% of the training pairs keep to
+
+    def __init__(self, config: NetworkConfig, source_words: int, target_words: int) -> None:
+        super().__init__()
+        self.config = config
+        self.encoder = Encoder(config, source_words)
+        self.decoder = Decoder(config, target_words)
+        self.predictor: BagPredictor | None = None
+        if config.bow_predictor:
+            output_width = self.decoder.output_weight.size(1)
+            self.predictor = BagPredictor(config.encoder_hidden_size, output_width, target_words)
+        self.register_buffer("length_ratio", torch.tensor(1.0))
+        self.register_buffer("familiar_length", torch.tensor(0.0))
+
+    def note_lengths(self, source: np.ndarray, target: np.ndarray) -> None:
+        """Take in a training corpus's sentence lengths. Fine-tuning never shrinks the figures."""
+        self.length_ratio.clamp_(min=float(target.sum() / source.sum()))
+        self.familiar_length.clamp_(min=float(np.quantile(source, 0.999, method="higher")))
+
+    def start(self, source: Tensor) -> tuple[Memory, DecoderState]:
+        return self.decoder.start(self.encoder(source))
+
+    def forward(self, source: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
+        """Decoder features (batch, target, width) and attention (batch, target, source)."""
+        return self.decoder(previous, *self.start(source))

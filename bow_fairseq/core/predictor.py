@@ -1,0 +1,49 @@
+"""The bag predictor: which target words a source calls for, known before decoding."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .bag import Bags, at_least_float32
+from .encoder import Encoding
+
+SAMPLED_WORDS = 128
+_START_BIAS = -6.0  # nearly every word is absent from nearly every bag
+
+
+class BagPredictor(nn.Module):
+    """Scores each source state against the output embedding and keeps a word's best position."""
+
+    def __init__(self, encoder_width: int, output_width: int, words: int) -> None:
+        super().__init__()
+        self.projection = nn.Linear(encoder_width, output_width)
+        self.bias = nn.Parameter(torch.full((words,), _START_BIAS))
+
+    def forward(self, encoding: Encoding, rows: Tensor, bias: Tensor) -> Tensor:
+        """Logits (batch, len(rows)) for the words with these embedding `rows` and `bias`."""
+        states = self.projection(encoding.states)
+        # A copy of the first state changes no maximum, and is cheaper than masking the scores.
+        states = torch.where(encoding.padding[..., None], states[:, :1], states)
+        # Pooling a channels-last image is torch's only vectorised maximum with indices on CPU.
+        scores = F.linear(states, rows)[:, :, None].permute(0, 3, 1, 2)
+        return at_least_float32(F.max_pool2d(scores, (scores.size(2), 1)).flatten(1)) + bias
+
+    def loss(self, encoding: Encoding, output_weight: Tensor, bags: Bags) -> Tensor:
+        """Binary cross-entropy over the vocabulary; in training, an unbiased estimate of it.
+
+        The estimate scores the words that are in some bag of the batch, and a sample of the
+        others, weighted to stand for them all.
+        """
+        in_batch = torch.zeros_like(self.bias, dtype=torch.bool).index_fill_(0, bags.words, True)
+        present, absent = in_batch.nonzero()[:, 0], (~in_batch).nonzero()[:, 0]
+        sample = absent
+        if self.training:
+            sample = absent[torch.randperm(len(absent), device=absent.device)[:SAMPLED_WORDS]]
+        words = torch.cat([present, sample])
+        rows = F.embedding(words, output_weight, sparse=True)
+        logits = self(encoding, rows, self.bias.index_select(0, words))
+        labels = torch.zeros_like(logits)
+        labels[bags.sentences, torch.searchsorted(present, bags.words)] = 1
+        weights = logits.new_ones(len(words))
+        weights[len(present) :] = len(absent) / len(sample)
+        return F.binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")

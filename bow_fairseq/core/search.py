@@ -1,0 +1,179 @@
+"""Beam search with the results of fairseq's, and no Python work for each hypothesis."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..symbols import EOS, PAD, UNK
+from .bag import at_least_float32
+from .network import Network
+
+_BLOCK = 32
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    beam: int = 5
+    length_penalty: float = 1.0  # a hypothesis's score is its log-probability / length**this
+    unknown_penalty: float = 0.0
+    min_length: int = 1
+    length_limit: tuple[float, int] | None = None  # (a, b): at most a·source + b tokens
+
+
+class Hypotheses(NamedTuple):
+    """Each sentence's finished hypotheses, best first. A length of 0 marks an unused place."""
+
+    tokens: Tensor  # (batch, beam, longest), end-of-sentence included, then padding
+    log_probs: Tensor  # (batch, beam, longest)
+    lengths: Tensor  # (batch, beam)
+    scores: Tensor  # (batch, beam)
+
+
+def default_length_limit(networks: Sequence[Network]) -> tuple[float, int]:
+    """Twice the length to expect, and some: a fixed limit would cut long translations."""
+    return 2 * max(float(network.length_ratio) for network in networks), 20
+
+
+class _Ensemble:
+    """The decoding state of one or more networks, whose probabilities are averaged."""
+
+    def __init__(self, networks: Sequence[Network], source: Tensor) -> None:
+        self.decoders = [network.decoder for network in networks]
+        started = [network.start(source) for network in networks]
+        self.memories = [memory for memory, _ in started]
+        self.states = [state for _, state in started]
+
+    def log_probs(self, previous: Tensor) -> Tensor:
+        """(sentences, beams, words) after the tokens `previous` (sentences, beams)."""
+        each = []
+        for i, decoder in enumerate(self.decoders):
+            features, _, self.states[i] = decoder.step(previous, self.memories[i], self.states[i])
+            scores = at_least_float32(decoder.word_scores(features))
+            each.append(torch.log_softmax(scores, -1, out=scores))
+        return each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
+
+    def keep_sentences(self, sentences: Tensor) -> None:
+        self.memories = [memory.select(sentences) for memory in self.memories]
+
+    def keep_rows(self, rows: Tensor) -> None:
+        self.states = [state.select(rows) for state in self.states]
+
+
+def best_extensions(log_probs: Tensor, totals: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Totals, beams and words of each sentence's `count` best extensions, best first.
+
+    The best `count` words lie in the `count` blocks with the highest maxima, so the
+    vocabulary is read once, by a vectorised maximum, and only those blocks are ranked.
+    """
+    sentences, beams, words = log_probs.shape
+    whole = words - words % _BLOCK
+    maxima = log_probs[..., :whole].view(sentences, beams, whole // _BLOCK, _BLOCK).amax(-1)
+    if whole < words:
+        maxima = torch.cat([maxima, log_probs[..., whole:].amax(-1, keepdim=True)], -1)
+    blocks = maxima.size(-1)
+    maxima = maxima.add_(totals[..., None]).flatten(1)
+    chosen = maxima.topk(min(count, beams * blocks), sorted=False).indices
+    beam = chosen // blocks
+    word = (chosen % blocks * _BLOCK)[..., None] + torch.arange(_BLOCK, device=totals.device)
+    places = (beam[..., None] * words + word.clamp(max=words - 1)).flatten(1)
+    extended = log_probs.flatten(1).gather(1, places).view_as(word)
+    extended = extended.add_(totals.gather(1, beam)[..., None]).masked_fill_(
+        word >= words, -math.inf
+    )
+    best, where = extended.flatten(1).topk(min(count, places.size(1)))
+    places = places.gather(1, where)
+    return best, places // words, places % words
+
+
+class _Finished:
+    """Collects hypotheses as they end, `beam` for each sentence at most."""
+
+    def __init__(self, sentences: int, beam: int, longest: int, device: torch.device) -> None:
+        self.tokens = torch.full((sentences, beam, longest), PAD, device=device)
+        self.totals = torch.zeros(sentences, beam, longest, device=device)
+        self.lengths = torch.zeros(sentences, beam, dtype=torch.long, device=device)
+
+    def add(self, sentences: Tensor, places: Tensor, tokens: Tensor, totals: Tensor) -> None:
+        length = tokens.size(1)
+        self.tokens[sentences, places, :length] = tokens
+        self.totals[sentences, places, :length] = totals.float()
+        self.lengths[sentences, places] = length
+
+    def ranked(self, length_penalty: float) -> Hypotheses:
+        longest = int(self.lengths.max())
+        totals = self.totals[..., :longest]
+        final = totals.gather(2, (self.lengths - 1).clamp(min=0)[..., None])[..., 0]
+        scores = (final / self.lengths**length_penalty).masked_fill(self.lengths == 0, -math.inf)
+        scores, order = scores.sort(descending=True, stable=True)
+        log_probs = totals.diff(prepend=torch.zeros_like(totals[..., :1]))
+        rows = torch.arange(len(order), device=order.device)[:, None]
+        tokens = self.tokens[rows, order, :longest]
+        return Hypotheses(tokens, log_probs[rows, order], self.lengths[rows, order], scores)
+
+
+@torch.no_grad()
+def beam_search(networks: Sequence[Network], source: Tensor, options: SearchOptions) -> Hypotheses:
+    """Translate `source` (batch, source). A sentence leaves once `beam` hypotheses have ended."""
+    device, batch = source.device, len(source)
+    beam = min(options.beam, len(networks[0].decoder.output_bias) - 1)
+    slope, offset = options.length_limit or default_length_limit(networks)
+    limits = ((source != PAD).sum(1).double() * slope + offset).long().clamp(min=options.min_length)
+    shortest_limit, longest_limit = int(limits.min()), int(limits.max())
+    ensemble = _Ensemble(networks, source)
+    finished = _Finished(batch, beam, longest_limit + 1, device)
+
+    sentences = torch.arange(batch, device=device)
+    counts = torch.zeros_like(sentences)
+    tokens = torch.full((batch, 1, 1), EOS, device=device)  # (sentences, beams, 1 + steps)
+    totals = torch.zeros(batch, 1, 1, device=device)  # running log-probabilities, likewise
+    for step in range(longest_limit + 1):
+        log_probs = ensemble.log_probs(tokens[..., -1])
+        log_probs[..., PAD] = -math.inf
+        if options.unknown_penalty:
+            log_probs[..., UNK] -= options.unknown_penalty
+        if step < options.min_length:
+            log_probs[..., EOS] = -math.inf
+        if step >= shortest_limit:
+            must_end = (limits == step).nonzero()[:, 0]
+            log_probs[must_end, :, :EOS] = -math.inf
+            log_probs[must_end, :, EOS + 1 :] = -math.inf
+
+        # Each beam can end once, so twice the beam leaves enough that go on.
+        best, parents, words = best_extensions(log_probs, totals[..., -1], 2 * beam)
+        width = tokens.size(1)
+        parents += torch.arange(len(sentences), device=device)[:, None] * width
+        tokens, totals = tokens.flatten(0, 1), totals.flatten(0, 1)
+
+        ends = words == EOS
+        ending = ends[:, :beam] & (best[:, :beam] != -math.inf)
+        places = counts[:, None] + ending.cumsum(1) - 1
+        row, rank = (ending & (places < beam)).nonzero(as_tuple=True)
+        if len(row):
+            finished.add(
+                sentences[row],
+                places[row, rank],
+                _extended(tokens, parents[row, rank], words[row, rank])[:, 1:],
+                _extended(totals, parents[row, rank], best[row, rank])[:, 1:],
+            )
+            counts = places[:, -1] + 1
+
+        best, order = best.masked_fill(ends, -math.inf).topk(beam)
+        parents, words = parents.gather(1, order), words.gather(1, order)
+        going = ((counts < beam) & (limits > step)).nonzero()[:, 0]
+        if not len(going):
+            break
+        if len(going) < len(sentences):
+            ensemble.keep_sentences(going)
+            sentences, counts, limits = sentences[going], counts[going], limits[going]
+            best, parents, words = best[going], parents[going], words[going]
+        ensemble.keep_rows(parents.flatten())
+        tokens, totals = _extended(tokens, parents, words), _extended(totals, parents, best)
+    return finished.ranked(options.length_penalty)
+
+
+def _extended(history: Tensor, rows: Tensor, latest: Tensor) -> Tensor:
+    return torch.cat([history[rows], latest[..., None]], -1)

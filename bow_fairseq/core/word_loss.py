@@ -1,0 +1,90 @@
+"""The word loss (Ma et al. 2018, eq. 11) with label smoothing as fairseq defines it."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .bag import at_least_float32
+
+# Scores are made a chunk of rows at a time: few enough to stay in cache, yet enough to
+# repay reading the whole output matrix.
+_CHUNK_SCORES = {"cpu": 2**21, "other": 2**27}
+_FEWEST_ROWS = 384
+
+
+def _target_distribution(smoothing: float, words: int) -> tuple[float, float]:
+    """The mass that every word gets, and what the right word gets on top of it."""
+    everywhere = smoothing / (words - 1)
+    return everywhere, 1 - smoothing - everywhere
+
+
+def word_loss(log_probs: Tensor, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
+    """The smoothed loss and the plain one, summed over `log_probs` (tokens, words)."""
+    nll = -log_probs.gather(1, target[:, None]).sum()
+    if not smoothing:
+        return nll, nll.detach()
+    everywhere, on_target = _target_distribution(smoothing, log_probs.size(1))
+    return on_target * nll - everywhere * log_probs.sum(), nll.detach()
+
+
+def chunked_word_loss(
+    features: Tensor, weight: Tensor, bias: Tensor, target: Tensor, smoothing: float
+) -> tuple[Tensor, Tensor]:
+    """`word_loss` of the scores of `features` (tokens, width), which never all exist at once."""
+    return _ChunkedWordLoss.apply(
+        features, weight, bias, target, smoothing, torch.is_grad_enabled()
+    )
+
+
+class _ChunkedWordLoss(torch.autograd.Function):
+    """Takes each chunk's gradient, softmax minus target distribution, while it has the chunk."""
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        features: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        target: Tensor,
+        smoothing: float,
+        training: bool,
+    ) -> tuple[Tensor, Tensor]:
+        device = features.device.type
+        autocast = torch.is_autocast_enabled(device)
+        dtype = torch.get_autocast_dtype(device) if autocast else weight.dtype
+        features, weight, bias = features.to(dtype), weight.to(dtype), bias.to(dtype)
+        words = len(weight)
+        everywhere, on_target = _target_distribution(smoothing, words)
+        rows = max(_FEWEST_ROWS, _CHUNK_SCORES["cpu" if device == "cpu" else "other"] // words)
+        chunks = -(-len(target) // rows)
+
+        losses, feature_grads = [], []
+        bias_grad = torch.zeros_like(at_least_float32(bias))
+        weight_grad = bias_grad.new_zeros(weight.shape if training else 0)
+        for inputs, right in zip(features.chunk(chunks), target.chunk(chunks), strict=True):
+            scores = at_least_float32(torch.addmm(bias, inputs, weight.T))
+            log_probs = torch.log_softmax(scores, 1, out=scores)
+            losses.append(torch.stack(word_loss(log_probs, right, smoothing)))
+            if not training:
+                continue
+            error = log_probs.exp_()
+            if smoothing:
+                error -= everywhere
+            error[torch.arange(len(right), device=right.device), right] -= on_target
+            bias_grad += error.sum(0)
+            error = error.to(dtype)
+            feature_grads.append(error @ weight)
+            if dtype == weight_grad.dtype:
+                weight_grad.addmm_(error.T, inputs)
+            else:
+                weight_grad += error.T @ inputs
+        if training:
+            ctx.save_for_backward(torch.cat(feature_grads), weight_grad, bias_grad)
+        loss, nll = torch.stack(losses).sum(0).unbind()
+        ctx.mark_non_differentiable(nll)
+        return loss.clone(), nll
+
+    @staticmethod
+    def backward(ctx: Any, loss_grad: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
+        return (*(grad.mul_(loss_grad) for grad in ctx.saved_tensors), None, None, None)

@@ -1,0 +1,1 @@
+"""Thin adapters between fairseq and the core, and repairs to fairseq."""

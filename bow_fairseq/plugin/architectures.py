@@ -1,0 +1,65 @@
+"""The named architectures: a network, and the training recipe that `--arch` brings with it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ..core.config import NetworkConfig
+from .criterion import CRITERION
+from .learning_rate import SCHEDULER
+
+
+@dataclass(frozen=True)
+class Architecture:
+    network: NetworkConfig
+    recipe: Mapping[str, Any]  # defaults for fairseq-train's flags
+
+    def fill_in(self, args: Any) -> None:
+        for name, value in asdict(self.network).items():
+            if not hasattr(args, name):
+                setattr(args, name, value)
+
+
+_EVERY_RECIPE = {
+    "criterion": CRITERION,
+    "optimizer": "adam",
+    "keep_last_epochs": 3,
+    "keep_interval_updates": 3,
+}
+_PAPER_RECIPE = {
+    **_EVERY_RECIPE,
+    "lr": [3e-4],
+    "clip_norm": 10.0,
+    "batch_size": 64,
+    "max_epoch": 50,
+    "patience": 5,
+}
+_SMALL_RECIPE = {
+    **_EVERY_RECIPE,
+    "lr": [4e-3],
+    "adam_betas": "(0.9, 0.98)",
+    "weight_decay": 0.05,
+    "lr_scheduler": SCHEDULER,
+    "clip_norm": 1.0,
+    "label_smoothing": 0.1,
+    "max_tokens": 1200,
+    "max_epoch": 10,
+}
+
+ARCHITECTURES = {
+    "bow_lstm": Architecture(NetworkConfig(), _PAPER_RECIPE),
+    "bow_lstm_paper": Architecture(
+        NetworkConfig(attention="tanh", readout="context"), _PAPER_RECIPE
+    ),
+    "bow_lstm_small": Architecture(
+        NetworkConfig(
+            encoder_embed_dim=256,
+            encoder_hidden_size=256,
+            encoder_layers=1,
+            decoder_embed_dim=256,
+            decoder_hidden_size=256,
+            decoder_layers=1,
+        ),
+        _SMALL_RECIPE,
+    ),
+}

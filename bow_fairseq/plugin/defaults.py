@@ -1,0 +1,71 @@
+"""The defaults that the plugin gives fairseq's commands. An explicit flag always wins."""
+
+from argparse import Namespace
+from typing import Any
+
+import torch
+
+from .architectures import ARCHITECTURES
+from .criterion import CRITERION
+from .generator import FROM_THE_MODEL
+
+# Flags that settle one question together: giving any of them sets aside the recipe's others.
+_BATCH_SIZE = ("batch_size", "max_tokens")
+_DURATION = ("max_epoch", "max_update")
+
+
+def defaults_for(given: Namespace, flags: set[str]) -> dict[str, Any]:
+    """Defaults for a command line, from a first parse of it and the `flags` that it spells."""
+    defaults: dict[str, Any] = {}
+    if given.task is None:  # fairseq-validate has no default, and fails on the lack
+        defaults["task"] = "translation"
+    if not torch.cuda.is_available() or given.cpu:
+        # Loader processes and threads would take cores from the arithmetic.
+        defaults.update(num_workers=0, data_buffer_size=0)
+    if hasattr(given, "max_epoch"):
+        defaults.update(_training(given))
+    elif hasattr(given, "beam"):
+        defaults.update(_generation(given, flags))
+    elif not _any_given(given, _BATCH_SIZE):  # fairseq-validate asserts that there is one
+        defaults["max_tokens"] = 4096
+    return defaults
+
+
+def _any_given(given: Namespace, names: tuple[str, ...]) -> bool:
+    return any(getattr(given, name, None) for name in names)
+
+
+def _training(given: Namespace) -> dict[str, Any]:
+    arch = getattr(given, "arch", None)
+    defaults = dict(ARCHITECTURES[arch].recipe) if arch in ARCHITECTURES else {}
+    for names, implied in ((_BATCH_SIZE, _BATCH_SIZE), (_DURATION, (*_DURATION, "patience"))):
+        if _any_given(given, names):
+            defaults = {name: value for name, value in defaults.items() if name not in implied}
+    if given.best_checkpoint_metric == "bleu":
+        defaults["maximize_best_checkpoint_metric"] = True
+    return defaults
+
+
+def _generation(given: Namespace, flags: set[str]) -> dict[str, Any]:
+    defaults: dict[str, Any] = {}
+    if given.sacrebleu:  # fairseq reads this flag only to silence a warning
+        defaults["scoring"] = "sacrebleu"
+    if given.task == "translation" and not flags & {"--max-len-a", "--max-len-b"}:
+        defaults["max_len_b"] = FROM_THE_MODEL
+    return defaults
+
+
+def settle(args: Namespace, flags: set[str]) -> None:
+    """Settings that follow from the final parse."""
+    if not hasattr(args, "max_epoch"):
+        return
+    ours = args.criterion == CRITERION
+    if ours and "--best-checkpoint-metric" not in flags:
+        args.best_checkpoint_metric = "nll_loss"  # `loss` holds the growing weight
+    if getattr(args, "bow_predictor", False):
+        if args.arch == "bow_lstm_paper":
+            raise SystemExit(
+                "bow_lstm_paper is the paper's network; --bow-predictor needs bow_lstm"
+            )
+        # A predictor that nothing trains must not be there to be trusted.
+        args.bow_predictor = ours and args.bow_weight_max > 0

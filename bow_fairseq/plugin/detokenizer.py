@@ -1,0 +1,29 @@
+"""Lets `--eval-bleu` score the text that subwords spell, as `bow-fairseq score` would."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq.dataclass import FairseqDataclass
+from sacrebleu import BLEU
+
+from ..text.subwords import Subwords
+from .model import option
+
+DETOKENIZER = "bow_subwords"
+
+
+@dataclass
+class DetokenizerConfig(FairseqDataclass):
+    subword_model: str = option("", "the target's sentencepiece model")
+    bleu_tokenizer: str = option("13a", "sacreBLEU's tokenizer for the target language")
+
+
+class SubwordDetokenizer:
+    """Its output is tokenised for BLEU already, so it goes with `--eval-tokenized-bleu`."""
+
+    def __init__(self, cfg: DetokenizerConfig) -> None:
+        self.subwords = Subwords.load(Path(cfg.subword_model))
+        self.for_bleu = BLEU(tokenize=cfg.bleu_tokenizer).tokenizer
+
+    def decode(self, tokens: str) -> str:
+        return self.for_bleu(self.subwords.join(tokens.split()))

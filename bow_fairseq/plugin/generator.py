@@ -1,0 +1,105 @@
+"""Our beam search as a fairseq generator."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from fairseq.dataclass.configs import GenerationConfig
+
+from ..core.search import SearchOptions, beam_search, default_length_limit
+from ..symbols import EOS
+from .model import BowLstmModel
+
+FROM_THE_MODEL = -1  # as --max-len-b: neither length flag was given
+
+_ONLY_IN_FAIRSEQ = (
+    "constraints",
+    "diverse_beam_groups",
+    "diversity_rate",
+    "match_source_len",
+    "no_repeat_ngram_size",
+    "prefix_allowed_tokens_fn",
+    "print_alignment",
+    "sampling",
+    "sampling_topk",
+    "sampling_topp",
+    "score_reference",
+    "temperature",
+)
+
+
+def _setting(args: Any, name: str) -> Any:
+    return getattr(args, name, getattr(GenerationConfig, name, None))
+
+
+def _all_ours(models: Sequence[Any]) -> bool:
+    return all(isinstance(model, BowLstmModel) for model in models)
+
+
+def _given_length_limit(args: Any) -> tuple[float, int] | None:
+    slope, offset = _setting(args, "max_len_a"), _setting(args, "max_len_b")
+    if offset == FROM_THE_MODEL or not (hasattr(args, "max_len_a") or hasattr(args, "max_len_b")):
+        return None
+    return slope, offset
+
+
+def with_length_limit(args: Any, models: Sequence[Any]) -> Any:
+    """`args` for fairseq's generator, with the default length limit spelled out."""
+    if _given_length_limit(args):
+        return args
+    args = copy.copy(args)
+    if _all_ours(models):
+        args.max_len_a, args.max_len_b = default_length_limit([model.network for model in models])
+    else:
+        args.max_len_b = GenerationConfig.max_len_b
+    return args
+
+
+class Generator:
+    eos = EOS
+
+    def __init__(self, models: Sequence[BowLstmModel], args: Any, stock: Callable[[], Any]) -> None:
+        """`stock` builds fairseq's generator, for batches that come with prefixes."""
+        self.stock = cache(stock)
+        self.networks = [model.network.eval() for model in models]
+        self.options = SearchOptions(
+            beam=_setting(args, "beam"),
+            length_penalty=0.0 if _setting(args, "unnormalized") else _setting(args, "lenpen"),
+            unknown_penalty=_setting(args, "unkpen"),
+            min_length=_setting(args, "min_len"),
+            length_limit=_given_length_limit(args),
+        )
+
+    @staticmethod
+    def can_serve(models: Sequence[Any], args: Any, extras: Mapping[str, Any]) -> bool:
+        """False if any option is set that only fairseq's generator has."""
+        extras = {**extras, **(extras.get("extra_gen_cls_kwargs") or {})}
+        harmless = ("extra_gen_cls_kwargs", "lm_weight")
+        return (
+            _all_ours(models)
+            and all(value is None for name, value in extras.items() if name not in harmless)
+            and all(_setting(args, name) == _setting(None, name) for name in _ONLY_IN_FAIRSEQ)
+        )
+
+    def generate(
+        self, models: Any, sample: dict[str, Any], **forced: Any
+    ) -> list[list[dict[str, Any]]]:
+        if any(value is not None for value in forced.values()):
+            return self.stock().generate(models, sample, **forced)
+        found = beam_search(self.networks, sample["net_input"]["src_tokens"], self.options)
+        tokens, log_probs, lengths, scores = (part.cpu() for part in found)
+        return [
+            [
+                {
+                    "tokens": tokens[sentence, rank, :length],
+                    "positional_scores": log_probs[sentence, rank, :length],
+                    "score": scores[sentence, rank],
+                    "attention": None,
+                    "alignment": None,
+                }
+                for rank, length in enumerate(row)
+                if length
+            ]
+            for sentence, row in enumerate(lengths.tolist())
+        ]

@@ -1,0 +1,123 @@
+"""The network as a fairseq model."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from fairseq.dataclass import ChoiceEnum, FairseqDataclass
+from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
+from torch import Tensor
+
+from ..core.attention import Memory
+from ..core.config import NetworkConfig
+from ..core.decoder import DecoderState
+from ..core.layers import Dropout
+from ..core.network import Network
+from ..core.objective import network_losses
+
+Started = tuple[Memory, DecoderState]
+AttentionChoice: Any = ChoiceEnum(["scaled", "tanh"])
+ReadoutChoice: Any = ChoiceEnum(["tied", "context"])
+
+
+def option(default: Any, description: str) -> Any:
+    """A configuration field, from which fairseq makes a flag."""
+    return field(default=default, metadata={"help": description})
+
+
+@dataclass
+class BowLstmConfig(FairseqDataclass):
+    encoder_embed_dim: int = option(NetworkConfig.encoder_embed_dim, "source embedding size")
+    encoder_hidden_size: int = option(NetworkConfig.encoder_hidden_size, "encoder width")
+    encoder_layers: int = option(NetworkConfig.encoder_layers, "encoder depth")
+    decoder_embed_dim: int = option(NetworkConfig.decoder_embed_dim, "target embedding size")
+    decoder_hidden_size: int = option(NetworkConfig.decoder_hidden_size, "decoder width")
+    decoder_layers: int = option(NetworkConfig.decoder_layers, "decoder depth")
+    dropout: float = option(NetworkConfig.dropout, "dropout rate")
+    attention: AttentionChoice = option(
+        NetworkConfig.attention, "scale attention scores, or squash them as the paper does"
+    )
+    readout: ReadoutChoice = option(
+        NetworkConfig.readout,
+        "score words from context and state with the tied embedding, or from the context alone",
+    )
+    bow_predictor: bool = option(NetworkConfig.bow_predictor, "predict the bag from the source")
+
+
+class _Encoder(FairseqEncoder):
+    def __init__(self, dictionary: Any, network: Network) -> None:
+        super().__init__(dictionary)
+        vars(self)["network"] = network  # no submodule, or checkpoints would list it thrice
+
+    def forward(self, src_tokens: Tensor, src_lengths: Tensor | None = None) -> Started:
+        return self.network.start(src_tokens)
+
+    def reorder_encoder_out(self, encoder_out: Started, new_order: Tensor) -> Started:
+        memory, state = encoder_out
+        return memory.select(new_order), state.select(new_order)
+
+
+class _Decoder(FairseqIncrementalDecoder):
+    def __init__(self, dictionary: Any, network: Network) -> None:
+        super().__init__(dictionary)
+        vars(self)["network"] = network
+
+    def extract_features(
+        self, prev_output_tokens: Tensor, encoder_out: Started, incremental_state: Any = None
+    ) -> tuple[Tensor, dict[str, Any]]:
+        memory, state = encoder_out
+        decoder = self.network.decoder
+        if incremental_state is None:
+            features, attention = decoder(prev_output_tokens, memory, state)
+        else:
+            state = self.get_incremental_state(incremental_state, "lstm") or state
+            features, attention, state = decoder.step(prev_output_tokens[:, -1:], memory, state)
+            self.set_incremental_state(incremental_state, "lstm", state)
+        return features, {"attn": [attention]}
+
+    def output_layer(self, features: Tensor) -> Tensor:
+        return self.network.decoder.word_scores(features)
+
+    def forward(self, *args: Any, **kwargs: Any) -> tuple[Tensor, dict[str, Any]]:
+        features, extra = self.extract_features(*args, **kwargs)
+        return self.output_layer(features), extra
+
+    def reorder_incremental_state(self, incremental_state: Any, new_order: Tensor) -> None:
+        if state := self.get_incremental_state(incremental_state, "lstm"):
+            self.set_incremental_state(incremental_state, "lstm", state.select(new_order))
+
+
+class BowLstmModel(FairseqEncoderDecoderModel):
+    computes_losses = True
+
+    def __init__(self, network: Network, source_dictionary: Any, target_dictionary: Any) -> None:
+        super().__init__(_Encoder(source_dictionary, network), _Decoder(target_dictionary, network))
+        self.network = network
+
+    @classmethod
+    def build_model(cls, cfg: BowLstmConfig, task: Any) -> "BowLstmModel":
+        if any(getattr(task.cfg, f"left_pad_{side}", False) for side in ("source", "target")):
+            raise SystemExit("bow_lstm needs sources and targets that are padded on the right")
+        settings = {item.name: getattr(cfg, item.name) for item in fields(NetworkConfig)}
+        settings.update(attention=str(cfg.attention), readout=str(cfg.readout))
+        source, target = task.source_dictionary, task.target_dictionary
+        return cls(Network(NetworkConfig(**settings), len(source), len(target)), source, target)
+
+    def forward(
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor,
+        prev_output_tokens: Tensor,
+        target: Tensor | None = None,
+        label_smoothing: float = 0.0,
+    ) -> Any:
+        """Word scores; or, given `target`, the losses, which distributed wrappers must see made."""
+        if target is None:
+            return super().forward(src_tokens, src_lengths, prev_output_tokens)
+        return network_losses(self.network, src_tokens, prev_output_tokens, target, label_smoothing)
+
+    def prepare_for_inference_(self, cfg: Any) -> None:
+        super().prepare_for_inference_(cfg)
+        chosen = getattr(cfg.generation, "retain_dropout_modules", None)
+        for name, module in self.named_modules():
+            if isinstance(module, Dropout) and (chosen is None or name in chosen):
+                module.during_inference = getattr(cfg.generation, "retain_dropout", False)

@@ -1,0 +1,80 @@
+"""fairseq's translation task, made to know the epoch and to keep every sentence."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
+
+from ..core.checkpoint import check_stamp, stamp
+from ..errors import UserError
+from ..text.vocabulary import fingerprint
+from .dictionary import TextDictionary
+from .generator import Generator, with_length_limit
+from .model import BowLstmModel
+
+
+class BowTranslationTask(TranslationTask):
+    def __init__(self, cfg: TranslationConfig, src_dict: Any, tgt_dict: Any) -> None:
+        super().__init__(cfg, src_dict, tgt_dict)
+        # fairseq reads attention against the padded source, so padding on the left, which
+        # recurrent encoders undo, makes alignments depend on the batch.
+        cfg.left_pad_source = False
+        self.finished_epochs = 0
+        self._training_batches: Any = None
+        self._dictionaries = {
+            "source": fingerprint(src_dict.symbols),
+            "target": fingerprint(tgt_dict.symbols),
+        }
+
+    @classmethod
+    def load_dictionary(cls, filename: str) -> TextDictionary:
+        return TextDictionary.load(filename)
+
+    @classmethod
+    def build_dictionary(
+        cls, filenames: Sequence[str], workers: int = 1, **limits: int
+    ) -> TextDictionary:
+        return TextDictionary.of_files(filenames, **limits)
+
+    def build_dataset_for_inference(self, *args: Any, **kwargs: Any) -> Any:
+        dataset = super().build_dataset_for_inference(*args, **kwargs)
+        dataset.left_pad_source = False
+        return dataset
+
+    def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
+        batches = super().get_batch_iterator(dataset, *args, **kwargs)
+        if dataset is self.datasets.get(self.cfg.train_subset):
+            self._training_batches = batches
+        return batches
+
+    def begin_epoch(self, epoch: int, model: Any) -> None:
+        self.finished_epochs = epoch - 1
+        if isinstance(model, BowLstmModel):
+            pairs = self.dataset(self.cfg.train_subset)
+            model.network.note_lengths(pairs.src_sizes, pairs.tgt_sizes)
+
+    def epochs_trained(self) -> float:
+        """Finished epochs, plus the share of this one."""
+        batches = self._training_batches
+        return batches.epoch - 1 + batches.iterations_in_epoch / len(batches) if batches else 0.0
+
+    def state_dict(self) -> dict[str, Any]:
+        # fairseq-validate calls no epoch hook, but does restore this.
+        return {**stamp(self._dictionaries), "finished_epochs": self.finished_epochs}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        try:
+            check_stamp(state_dict, self._dictionaries, self.cfg.data)
+        except UserError as error:
+            raise SystemExit(f"error: {error}") from None
+        self.finished_epochs = state_dict.get("finished_epochs", 0)
+
+    def build_generator(self, models: Sequence[Any], args: Any, *more: Any, **extras: Any) -> Any:
+        build_stock = super().build_generator
+
+        def stock() -> Any:
+            return build_stock(models, with_length_limit(args, models), *more, **extras)
+
+        if not more and Generator.can_serve(models, args, extras):
+            return Generator(models, args, stock)
+        return stock()

@@ -1,0 +1,96 @@
+"""Sentencepiece models whose pieces are safe as fairseq tokens and give the text back."""
+
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import sentencepiece
+
+from ..errors import UserError
+from ..symbols import BOS, EOS, PAD, SPECIAL_SYMBOLS, UNK
+
+WORD_START = "▁"
+_BYTES = 256
+_COVERAGE = 0.9998  # rarer characters are spelled in bytes
+
+# Sentencepiece reads a literal ▁ as a space, and fairseq splits tokens at any white space,
+# so the text's ▁ and the pieces' white space travel under other names.
+_ESCAPE = "\ufdd0"
+_ESCAPES = {WORD_START: _ESCAPE + "_", _ESCAPE: _ESCAPE + "0"}
+_ESCAPE_TABLE = str.maketrans(_ESCAPES)
+
+
+def _token_of(piece: str) -> str:
+    return re.sub(r"\s", lambda space: f"<U+{ord(space[0]):04X}>", piece)
+
+
+class Subwords:
+    def __init__(self, model: bytes) -> None:
+        self.model = model
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self._pieces = self._processor.id_to_piece(list(range(len(self._processor))))
+        self.tokens = [_token_of(piece) for piece in self._pieces]
+        self._piece_of = dict(zip(self.tokens, self._pieces, strict=True))
+
+    @classmethod
+    def load(cls, path: Path) -> "Subwords":
+        try:
+            return cls(path.read_bytes() or b"empty")
+        except (OSError, RuntimeError, ValueError):
+            raise UserError(f"{path} is missing, or is no sentencepiece model") from None
+
+    @classmethod
+    def learn(cls, lines: Sequence[str], merges: int, *, exact: bool) -> "Subwords":
+        """Learn the characters of `lines` and about `merges` longer pieces.
+
+        An `exact` model, for targets, gives any text back unchanged. The others fold forms
+        that mean the same (NFKC, runs of spaces), which suits sources.
+        """
+        alphabet: Counter[str] = Counter()
+        for line in lines:
+            alphabet.update(line if exact else unicodedata.normalize("NFKC", line))
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(line.translate(_ESCAPE_TABLE) for line in lines),
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=len(SPECIAL_SYMBOLS) + _BYTES + _covering(alphabet) + merges,
+            hard_vocab_limit=False,
+            character_coverage=_COVERAGE,
+            byte_fallback=True,
+            normalization_rule_name="identity" if exact else "nmt_nfkc",
+            remove_extra_whitespaces=not exact,
+            max_sentence_length=2**16,
+            bos_id=BOS,
+            pad_id=PAD,
+            eos_id=EOS,
+            unk_id=UNK,
+            num_threads=1,
+            minloglevel=2,
+        )
+        return cls(model.getvalue())
+
+    def split(self, text: str) -> list[str]:
+        if WORD_START in text or _ESCAPE in text:
+            text = text.translate(_ESCAPE_TABLE)
+        return [self.tokens[index] for index in self._processor.encode(text)]
+
+    def join(self, tokens: Sequence[str]) -> str:
+        pieces = [self._piece_of.get(token, token) for token in tokens]
+        text = self._processor.decode_pieces(pieces) if pieces else ""
+        for plain, escaped in _ESCAPES.items():
+            text = text.replace(escaped, plain)
+        return text
+
+
+def _covering(alphabet: Counter[str]) -> int:
+    """How many characters sentencepiece will keep, with room for the ones that it adds."""
+    needed, size = _COVERAGE * alphabet.total(), 0
+    for _, count in alphabet.most_common():
+        if needed <= 0:
+            break
+        needed, size = needed - count, size + 1
+    return size + 8

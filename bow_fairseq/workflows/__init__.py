@@ -1,0 +1,1 @@
+"""Whole jobs: training from raw text, the model folder, translating."""
