@@ -1,7 +1,9 @@
 """Reading fairseq's checkpoints without running their content, and the stamp we put in them."""
 
 import argparse
+import pickle
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,17 @@ def allow_fairseq_types() -> None:
     number_types = [type(np.dtype(name)) for name in ("int32", "int64", "float32", "float64")]
     allowed: list[Any] = [argparse.Namespace, np.ndarray, np.dtype, array, scalar, *number_types]
     torch.serialization.add_safe_globals(allowed)
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    allow_fairseq_types()
+    if not path.is_file():
+        raise UserError(f"{path}: no such checkpoint")
+    try:
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+        return {key: checkpoint[key] for key in ("cfg", "model", "task_state")}
+    except (pickle.UnpicklingError, RuntimeError, OSError, EOFError, LookupError, TypeError):
+        raise UserError(f"{path} is cut off, or is no checkpoint made by fairseq-train") from None
 
 
 def stamp(dictionaries: Mapping[str, str]) -> dict[str, Any]:

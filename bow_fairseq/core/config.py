@@ -1,6 +1,8 @@
 """The shape of a network."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -17,3 +19,10 @@ class NetworkConfig:
     attention: str = "scaled"  # or "tanh", eq. 7
     readout: str = "tied"  # or "context", eq. 9
     bow_predictor: bool = False
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> "NetworkConfig":
+        """Picks its own fields out of fairseq's model configuration."""
+        chosen = {item.name: settings.get(item.name, item.default) for item in fields(cls)}
+        chosen.update(attention=str(chosen["attention"]), readout=str(chosen["readout"]))
+        return cls(**chosen)

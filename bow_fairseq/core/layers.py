@@ -10,7 +10,9 @@ class Embedding(nn.Module):
 
     def __init__(self, words: int, width: int, *, tied: bool = False) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.empty(words, width).normal_(std=width**-0.5))
+        self.weight = nn.Parameter(torch.empty(words, width))
+        if not self.weight.is_meta:  # where drawing nothing imports torch's compiler
+            nn.init.normal_(self.weight, std=width**-0.5)
         self.scale = width**0.5
         self.tied = tied
 

@@ -27,6 +27,16 @@ class Network(nn.Module):
         self.register_buffer("length_ratio", torch.tensor(1.0))
         self.register_buffer("familiar_length", torch.tensor(0.0))
 
+    @classmethod
+    def with_weights(
+        cls, config: NetworkConfig, source_words: int, target_words: int, weights: dict[str, Tensor]
+    ) -> "Network":
+        """A network for inference. No time or memory goes into random starting values."""
+        with torch.device("meta"):
+            network = cls(config, source_words, target_words)
+        network.load_state_dict(weights, assign=True)
+        return network.eval().requires_grad_(False)
+
     def note_lengths(self, source: np.ndarray, target: np.ndarray) -> None:
         """Take in a training corpus's sentence lengths. Fine-tuning never shrinks the figures."""
         self.length_ratio.clamp_(min=float(target.sum() / source.sum()))

@@ -8,6 +8,7 @@ from .bag import Bags, at_least_float32
 from .encoder import Encoding
 
 SAMPLED_WORDS = 128
+_CHUNK_SCORES = 2**21
 _START_BIAS = -6.0  # nearly every word is absent from nearly every bag
 
 
@@ -19,14 +20,16 @@ class BagPredictor(nn.Module):
         self.projection = nn.Linear(encoder_width, output_width)
         self.bias = nn.Parameter(torch.full((words,), _START_BIAS))
 
-    def forward(self, encoding: Encoding, rows: Tensor, bias: Tensor) -> Tensor:
-        """Logits (batch, len(rows)) for the words with these embedding `rows` and `bias`."""
+    def _project(self, encoding: Encoding) -> Tensor:
         states = self.projection(encoding.states)
         # A copy of the first state changes no maximum, and is cheaper than masking the scores.
-        states = torch.where(encoding.padding[..., None], states[:, :1], states)
-        # Pooling a channels-last image is torch's only vectorised maximum with indices on CPU.
-        scores = F.linear(states, rows)[:, :, None].permute(0, 3, 1, 2)
-        return at_least_float32(F.max_pool2d(scores, (scores.size(2), 1)).flatten(1)) + bias
+        return torch.where(encoding.padding[..., None], states[:, :1], states)
+
+    def all_words(self, encoding: Encoding, output_weight: Tensor) -> Tensor:
+        """Logits (batch, words), a slice of the vocabulary at a time to bound memory."""
+        states, size = self._project(encoding), max(1, _CHUNK_SCORES // encoding.padding.numel())
+        slices = [_best_position(states, rows) for rows in output_weight.split(size)]
+        return torch.cat(slices, 1) + self.bias
 
     def loss(self, encoding: Encoding, output_weight: Tensor, bags: Bags) -> Tensor:
         """Binary cross-entropy over the vocabulary; in training, an unbiased estimate of it.
@@ -41,9 +44,19 @@ class BagPredictor(nn.Module):
             sample = absent[torch.randperm(len(absent), device=absent.device)[:SAMPLED_WORDS]]
         words = torch.cat([present, sample])
         rows = F.embedding(words, output_weight, sparse=True)
-        logits = self(encoding, rows, self.bias.index_select(0, words))
+        logits = _best_position(self._project(encoding), rows) + self.bias.index_select(0, words)
         labels = torch.zeros_like(logits)
         labels[bags.sentences, torch.searchsorted(present, bags.words)] = 1
         weights = logits.new_ones(len(words))
         weights[len(present) :] = len(absent) / len(sample)
         return F.binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
+
+
+def _best_position(states: Tensor, rows: Tensor) -> Tensor:
+    """The highest score (batch, len(rows)) that any of `states` gives each embedding row."""
+    scores = F.linear(states, rows)
+    if not scores.requires_grad:
+        return at_least_float32(scores.amax(1))
+    # Pooling a channels-last image is torch's only vectorised maximum with indices on CPU.
+    image = scores[:, :, None].permute(0, 3, 1, 2)
+    return at_least_float32(F.max_pool2d(image, (states.size(1), 1)).flatten(1))

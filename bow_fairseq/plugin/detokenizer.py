@@ -14,7 +14,7 @@ DETOKENIZER = "bow_subwords"
 
 @dataclass
 class DetokenizerConfig(FairseqDataclass):
-    subword_model: str = option("", "the target's sentencepiece model")
+    subword_model: str = option("", "the target's sentencepiece model, if it has one")
     bleu_tokenizer: str = option("13a", "sacreBLEU's tokenizer for the target language")
 
 
@@ -22,8 +22,10 @@ class SubwordDetokenizer:
     """Its output is tokenised for BLEU already, so it goes with `--eval-tokenized-bleu`."""
 
     def __init__(self, cfg: DetokenizerConfig) -> None:
-        self.subwords = Subwords.load(Path(cfg.subword_model))
+        self.subwords = Subwords.load(Path(cfg.subword_model)) if cfg.subword_model else None
         self.for_bleu = BLEU(tokenize=cfg.bleu_tokenizer).tokenizer
 
     def decode(self, tokens: str) -> str:
-        return self.for_bleu(self.subwords.join(tokens.split()))
+        text = self.subwords.join(tokens.split()) if self.subwords else tokens
+        # fairseq logs no BLEU at all, and then fails on its lack, if every hypothesis is empty.
+        return self.for_bleu(text) or "<empty>"

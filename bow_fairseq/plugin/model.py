@@ -1,6 +1,7 @@
 """The network as a fairseq model."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
@@ -94,13 +95,12 @@ class BowLstmModel(FairseqEncoderDecoderModel):
         self.network = network
 
     @classmethod
-    def build_model(cls, cfg: BowLstmConfig, task: Any) -> "BowLstmModel":
+    def build_model(cls, cfg: Any, task: Any) -> "BowLstmModel":
         if any(getattr(task.cfg, f"left_pad_{side}", False) for side in ("source", "target")):
             raise SystemExit("bow_lstm needs sources and targets that are padded on the right")
-        settings = {item.name: getattr(cfg, item.name) for item in fields(NetworkConfig)}
-        settings.update(attention=str(cfg.attention), readout=str(cfg.readout))
+        config = NetworkConfig.from_settings(cfg if isinstance(cfg, Mapping) else vars(cfg))
         source, target = task.source_dictionary, task.target_dictionary
-        return cls(Network(NetworkConfig(**settings), len(source), len(target)), source, target)
+        return cls(Network(config, len(source), len(target)), source, target)
 
     def forward(
         self,

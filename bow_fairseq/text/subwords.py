@@ -21,19 +21,21 @@ _COVERAGE = 0.9998  # rarer characters are spelled in bytes
 _ESCAPE = "\ufdd0"
 _ESCAPES = {WORD_START: _ESCAPE + "_", _ESCAPE: _ESCAPE + "0"}
 _ESCAPE_TABLE = str.maketrans(_ESCAPES)
+_SPACE = re.compile(r"\s")
 
 
 def _token_of(piece: str) -> str:
-    return re.sub(r"\s", lambda space: f"<U+{ord(space[0]):04X}>", piece)
+    return _SPACE.sub(lambda space: f"<U+{ord(space[0]):04X}>", piece)
 
 
 class Subwords:
     def __init__(self, model: bytes) -> None:
         self.model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
-        self._pieces = self._processor.id_to_piece(list(range(len(self._processor))))
-        self.tokens = [_token_of(piece) for piece in self._pieces]
-        self._piece_of = dict(zip(self.tokens, self._pieces, strict=True))
+        pieces = self._processor.id_to_piece(list(range(len(self._processor))))
+        self._renamed = {piece: _token_of(piece) for piece in pieces if _SPACE.search(piece)}
+        self._piece_of = {token: piece for piece, token in self._renamed.items()}
+        self.tokens = [self._renamed.get(piece, piece) for piece in pieces]
 
     @classmethod
     def load(cls, path: Path) -> "Subwords":
@@ -76,7 +78,8 @@ class Subwords:
     def split(self, text: str) -> list[str]:
         if WORD_START in text or _ESCAPE in text:
             text = text.translate(_ESCAPE_TABLE)
-        return [self.tokens[index] for index in self._processor.encode(text)]
+        pieces = self._processor.encode(text, out_type=str)
+        return list(map(self._renamed.get, pieces, pieces)) if self._renamed else pieces
 
     def join(self, tokens: Sequence[str]) -> str:
         pieces = [self._piece_of.get(token, token) for token in tokens]

@@ -1,0 +1,5 @@
+"""`python -m bow_fairseq` is `bow-fairseq`."""
+
+from .cli.main import main
+
+main()

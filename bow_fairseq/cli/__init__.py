@@ -1,0 +1,1 @@
+"""The `bow-fairseq` command: arguments, progress and messages. Imports its work lazily."""

@@ -1,0 +1,26 @@
+"""`bow-fairseq score`."""
+
+import json
+from argparse import Namespace
+
+from ..evaluation.outputs import Outputs
+from ..evaluation.verdict import Verdict
+from .destinations import check_destinations
+
+
+def run(args: Namespace) -> None:
+    check_destinations([args.html], [*args.hypotheses, *args.ref, args.source])
+    outputs = Outputs.read(args.hypotheses, args.ref, args.source, args.encoding)
+    verdict = Verdict(outputs, args.lowercase, args.tokenize)
+    if args.html:
+        from ..evaluation.report import write_report
+
+        write_report(verdict, args.html)
+    print(json.dumps(verdict.rows, indent=2) if args.json else as_text(verdict))
+
+
+def as_text(verdict: Verdict) -> str:
+    table = verdict.table()
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    rows = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+    return "\n".join([*rows, "", *verdict.notes()])

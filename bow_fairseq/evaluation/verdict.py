@@ -1,0 +1,94 @@
+"""Every figure that `bow-fairseq score` gives for a set of systems."""
+
+from dataclasses import asdict
+from typing import Any
+
+from sacrebleu import BLEU, CHRF
+
+from ..text.scripts import bleu_tokenizer_for
+from .outputs import Outputs
+from .word_use import WordUse, bag_of, closest_reference
+
+_WORD_COLUMNS = {
+    "bag precision": "bag_precision",
+    "bag recall": "bag_recall",
+    "omitted": "omitted",
+    "repeated": "repeated",
+}
+
+
+class Verdict:
+    """`rows` has a dictionary of figures for each system; the first is the others' baseline."""
+
+    def __init__(self, outputs: Outputs, lowercase: bool = False, tokenizer: str = "") -> None:
+        self.outputs = outputs
+        references = outputs.references
+        tokenizer = tokenizer or bleu_tokenizer_for(references[0])
+        bleu = BLEU(lowercase, force=True, tokenize=tokenizer, references=references)
+        self._tokenizer = bleu.tokenizer
+        self.rows: list[dict[str, Any]] = [{"system": name} for name, _ in outputs.systems]
+        self._add_metric("bleu", bleu)
+        self.sentence_chrf = self._add_metric(
+            "chrf", CHRF(lowercase=lowercase, references=references)
+        )
+        self.closest: list[list[int]] = []  # for each system and sentence, a reference's index
+        self._add_word_use()
+
+    def tokens(self, text: str) -> list[str]:
+        return self._tokenizer(text.rstrip()).split()
+
+    def _add_metric(self, key: str, metric: Any) -> list[list[float]]:
+        """Fill in the rows, and return each system's sentence scores."""
+
+        def score(sums: list[Any]) -> float:
+            return metric._compute_score_from_stats(sums).score
+
+        # sacreBLEU's public calls would count the n-grams again for each use of them.
+        statistics = [
+            metric._extract_corpus_statistics(lines, None) for _, lines in self.outputs.systems
+        ]
+        for row, counts in zip(self.rows, statistics, strict=True):
+            row[key] = metric._aggregate_and_compute(counts).score
+            row[f"{key}_signature"] = str(metric.get_signature())
+        if len(self.rows) > 1:
+            from .significance import paired_bootstrap  # numpy would double a lone system's time
+
+            for row, result in zip(self.rows, paired_bootstrap(statistics, score), strict=True):
+                row[f"{key}_interval"], row[f"{key}_p"] = result
+        return [[score(counts) for counts in system] for system in statistics]
+
+    def _add_word_use(self) -> None:
+        wanted = [
+            [bag_of(self.tokens(text)) for text in texts]
+            for texts in zip(*self.outputs.references, strict=True)
+        ]
+        for row, (_, lines) in zip(self.rows, self.outputs.systems, strict=True):
+            bags = [bag_of(self.tokens(line)) for line in lines]
+            closest = list(map(closest_reference, bags, wanted))
+            references = (options[i] for options, i in zip(wanted, closest, strict=True))
+            row.update(asdict(WordUse.of(zip(bags, references, strict=True))))
+            self.closest.append(closest)
+
+    def table(self) -> list[list[str]]:
+        """A header and a row for each system, as text."""
+
+        def metric_cell(row: dict[str, Any], key: str) -> str:
+            cell = f"{row[key]:.2f}"
+            if interval := row.get(f"{key}_interval"):
+                cell += " [{:.1f}, {:.1f}]".format(*interval)
+            return cell + (f" p={p:.3f}" if (p := row.get(f"{key}_p")) else "")
+
+        return [["system", "BLEU", "chrF", *_WORD_COLUMNS]] + [
+            [row["system"], metric_cell(row, "bleu"), metric_cell(row, "chrf")]
+            + [f"{row[key]:.1f}%" for key in _WORD_COLUMNS.values()]
+            for row in self.rows
+        ]
+
+    def notes(self) -> list[str]:
+        first = self.rows[0]
+        notes = [f"BLEU|{first['bleu_signature']}", f"chrF2|{first['chrf_signature']}"]
+        if len(self.rows) > 1:
+            notes.append(
+                "[95% interval]; p by paired bootstrap resampling against the first system"
+            )
+        return notes

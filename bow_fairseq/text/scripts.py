@@ -1,0 +1,23 @@
+"""Telling scripts that put spaces between words from those that do not."""
+
+import re
+from collections.abc import Iterable
+
+_HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_OTHER_UNSPACED = "\u3040-\u30ff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # kana, Thai, Lao...
+_WIDE_PUNCTUATION = "\u3000-\u303f\uff00-\uff65"
+_UNSPACED = re.compile(f"[{_HAN}{_OTHER_UNSPACED}{_WIDE_PUNCTUATION}]")
+
+
+def is_unspaced(character: str) -> bool:
+    return bool(_UNSPACED.match(character))
+
+
+def bleu_tokenizer_for(lines: Iterable[str]) -> str:
+    """sacreBLEU's tokenizer for this text: `zh`, `char` for other unspaced scripts, or `13a`."""
+    text = "\n".join(lines)
+    han, other = (len(re.findall(f"[{script}]", text)) for script in (_HAN, _OTHER_UNSPACED))
+    spaced_words = len(re.findall(rf"[^\W\d{_HAN}{_OTHER_UNSPACED}]+", text))
+    if 2 * (han + other) <= spaced_words:
+        return "13a"
+    return "char" if 5 * other > han else "zh"

@@ -1,0 +1,46 @@
+"""One language's way from text to a network's indices and back."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .scripts import is_unspaced
+from .subwords import WORD_START, Subwords
+from .vocabulary import Vocabulary
+
+_BREAKS_A_LINE = re.compile("[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_LATER_BYTE = re.compile("<0x[89AB][0-9A-F]>")  # of a character that is spelled in UTF-8
+
+
+class Word(NamedTuple):
+    text: str
+    tokens: slice
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    vocabulary: Vocabulary
+    subwords: Subwords | None  # without them, tokens are what white space separates
+
+    def split(self, text: str) -> list[str]:
+        return self.subwords.split(text) if self.subwords else text.split()
+
+    def join(self, tokens: Sequence[str]) -> str:
+        """The text of `tokens`, always on one line."""
+        text = self.subwords.join(tokens) if self.subwords else " ".join(tokens)
+        return _BREAKS_A_LINE.sub(" ", text).strip()
+
+    def words(self, tokens: Sequence[str]) -> list[Word]:
+        """Group tokens into words. Punctuation, and each piece of unspaced text, stands alone."""
+        starts = [i for i in range(len(tokens)) if i == 0 or self._begins_word(tokens, i)]
+        spans = map(slice, starts, [*starts[1:], len(tokens)])
+        return [Word(self.join(tokens[span]), span) for span in spans]
+
+    def _begins_word(self, tokens: Sequence[str], i: int) -> bool:
+        before, token = tokens[i - 1], tokens[i]
+        if not self.subwords:
+            return True
+        if before == WORD_START or _LATER_BYTE.fullmatch(token):
+            return False
+        return any(not edge.isalnum() or is_unspaced(edge) for edge in (before[-1], token[0]))

@@ -1,0 +1,120 @@
+"""The model folder: self-contained, movable, and read without pickle or fairseq."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from torch import Tensor
+
+from ..atomic import replacing
+from ..core.config import NetworkConfig
+from ..core.network import Network
+from ..errors import UserError
+from ..text.subwords import Subwords
+from ..text.tokenizer import Tokenizer
+from ..text.vocabulary import Vocabulary, fingerprint
+
+FORMAT_VERSION = 1
+CONFIG = "config.json"
+WEIGHTS = "weights.safetensors"
+SIDES = ("source", "target")
+
+
+def dictionary_path(folder: Path, side: str) -> Path:
+    return folder / f"dict.{side}.txt"
+
+
+def subwords_path(folder: Path, side: str) -> Path:
+    return folder / f"{side}.spm"
+
+
+def save_tokenizer(tokenizer: Tokenizer, folder: Path, side: str) -> None:
+    with replacing(dictionary_path(folder, side)) as draft:
+        tokenizer.vocabulary.save(draft)
+    if tokenizer.subwords:
+        with replacing(subwords_path(folder, side)) as draft:
+            draft.write_bytes(tokenizer.subwords.model)
+
+
+def load_tokenizer(folder: Path, side: str) -> Tokenizer:
+    path = subwords_path(folder, side)
+    subwords = Subwords.load(path) if path.exists() else None
+    return Tokenizer(Vocabulary.load(dictionary_path(folder, side)), subwords)
+
+
+def _fingerprints(tokenizer: Tokenizer) -> dict[str, str | None]:
+    subwords = tokenizer.subwords
+    return {
+        "dictionary": fingerprint(tokenizer.vocabulary.symbols),
+        "subwords": hashlib.sha256(subwords.model).hexdigest() if subwords else None,
+    }
+
+
+def write_json(content: Any, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(content, indent=2) + "\n", "utf-8")
+
+
+def read_versioned_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+        newer = content["format_version"] > FORMAT_VERSION
+    except (ValueError, LookupError, TypeError):
+        raise UserError(f"{path} is damaged, or was not written by bow-fairseq") from None
+    if newer:
+        raise UserError(f"{path} is from a newer bow_fairseq; upgrade to read it")
+    return content
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Network
+    source: Tokenizer
+    target: Tokenizer
+    training: dict[str, Any] = field(default_factory=dict)  # how it was made
+
+    @classmethod
+    def assemble(
+        cls, config: NetworkConfig, weights: dict[str, Tensor], source: Tokenizer, target: Tokenizer
+    ) -> "Model":
+        sizes = len(source.vocabulary), len(target.vocabulary)
+        return cls(Network.with_weights(config, *sizes, weights), source, target)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Model":
+        if not (folder / CONFIG).is_file():
+            raise UserError(
+                f"{folder} is no model folder (it has no {CONFIG}); make one with "
+                "`bow-fairseq train`, or from a checkpoint with `bow-fairseq export`"
+            )
+        config = read_versioned_json(folder / CONFIG)
+        source, target = tokenizers = [load_tokenizer(folder, side) for side in SIDES]
+        try:
+            for side, tokenizer in zip(SIDES, tokenizers, strict=True):
+                for part, found in _fingerprints(tokenizer).items():
+                    if found != config[side][part]:
+                        raise UserError(f"{folder}: the {side} {part} is not this model's own")
+            weights = safetensors.torch.load_file(folder / WEIGHTS)
+            model = cls.assemble(NetworkConfig(**config["network"]), weights, source, target)
+        except (safetensors.SafetensorError, OSError, LookupError, TypeError, RuntimeError):
+            raise UserError(
+                f"{folder}: {WEIGHTS} is missing, cut off, or does not fit {CONFIG}; "
+                "copy the folder again"
+            ) from None
+        model.training.update(config.get("training", {}))
+        return model
+
+    def save(self, folder: Path) -> None:
+        """The configuration comes last: a folder that has one is whole."""
+        folder.mkdir(parents=True, exist_ok=True)
+        config = {"format_version": FORMAT_VERSION, "network": asdict(self.network.config)}
+        for side, tokenizer in zip(SIDES, (self.source, self.target), strict=True):
+            save_tokenizer(tokenizer, folder, side)
+            config[side] = _fingerprints(tokenizer)
+        with replacing(folder / WEIGHTS) as draft:
+            # Not `save_file`, which makes the file unreadable to other users.
+            draft.write_bytes(safetensors.torch.save(self.network.state_dict()))
+        write_json({**config, "training": self.training}, folder / CONFIG)

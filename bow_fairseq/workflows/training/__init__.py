@@ -1,0 +1,1 @@
+"""Training from raw text, by driving fairseq's own preprocess and trainer."""

@@ -1,0 +1,102 @@
+"""Choosing vocabulary, network and recipe from the corpus, the time and the hardware."""
+
+import math
+from dataclasses import dataclass, replace
+
+from ...core.config import NetworkConfig
+
+LONGEST_PAIR = 512  # tokens on a side; a batch always has room for one such pair
+_BYTES_A_TOKEN = 4
+_EFFICIENCY = 0.6  # the share of the matmul rate that a whole training step reaches
+_WANTED_EPOCHS = 7  # a narrower network that gets this many beats a wider one that does not
+_VALIDATIONS = 12
+
+# Width, encoder and decoder layers, and the fewest target tokens that justify them.
+_SIZES = (
+    (128, 1, 1, 0),
+    (192, 1, 1, 50_000),
+    (256, 1, 1, 150_000),
+    (384, 2, 1, 2_000_000),
+    (512, 2, 2, 10_000_000),
+)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What a run can spend. None is no limit."""
+
+    multiply_adds: float | None
+    epochs: int | None
+
+
+def merges_for(target_bytes: int, effort: Effort) -> int:
+    """Subwords beyond single characters: more for more text, fewer when time is short."""
+    tokens = target_bytes / _BYTES_A_TOKEN
+    if effort.multiply_adds:
+        tokens = min(tokens, effort.multiply_adds / _training_cost(_network(128, 1, 1), 2000, 1))
+    return min(32_000, max(100, round(4 * math.sqrt(tokens))))
+
+
+@dataclass(frozen=True)
+class CorpusSize:
+    source_tokens: int
+    target_tokens: int
+    target_words: int  # in the vocabulary
+
+
+@dataclass(frozen=True)
+class Plan:
+    network: NetworkConfig
+    batch_tokens: int
+    learning_rate: float
+    validation_interval: int  # updates
+
+    @classmethod
+    def choose(cls, corpus: CorpusSize, effort: Effort, init: NetworkConfig | None) -> "Plan":
+        fitting = [_network(*size) for *size, least in _SIZES if corpus.target_tokens >= least]
+        wanted = min(_WANTED_EPOCHS, effort.epochs or _WANTED_EPOCHS)
+        quick = [size for size in fitting if _affordable_epochs(size, corpus, effort) >= wanted]
+        network = init or (quick or fitting[:1])[-1]
+
+        epochs = min(_affordable_epochs(network, corpus, effort), most_epochs(corpus, effort))
+        tokens_seen = epochs * _epoch_tokens(corpus)
+        batch_tokens = min(8000, max(LONGEST_PAIR + 1, round(math.sqrt(tokens_seen) / 2.5)))
+        updates = tokens_seen / batch_tokens
+        # Text that is seen again and again gets memorised.
+        dropout = round(min(0.4, 0.075 * math.log2(max(epochs / 2, 1))), 2)
+        rate = 0.01 * 128 / network.decoder_hidden_size
+        return cls(
+            replace(network, dropout=dropout),
+            batch_tokens,
+            round(rate / 4 if init else rate, 6),
+            min(5000, max(20, round(updates / _VALIDATIONS))),
+        )
+
+
+def most_epochs(corpus: CorpusSize, effort: Effort) -> int:
+    """The epochs asked for, or as many as a corpus of this size can use."""
+    return effort.epochs or min(60, max(10, round(20_000 / math.sqrt(corpus.target_tokens))))
+
+
+def _network(width: int, encoder_layers: int, decoder_layers: int) -> NetworkConfig:
+    return NetworkConfig(
+        width, width, encoder_layers, width, width, decoder_layers, bow_predictor=True
+    )
+
+
+def _epoch_tokens(corpus: CorpusSize) -> int:
+    return max(corpus.source_tokens, corpus.target_tokens)  # as fairseq counts a batch
+
+
+def _training_cost(network: NetworkConfig, words: int, source_ratio: float) -> float:
+    """Multiply-adds for each target token, forwards and backwards."""
+    encoder = (16 * network.encoder_layers + 2) * network.encoder_hidden_size**2
+    decoder = (8 * network.decoder_layers + 2) * network.decoder_hidden_size**2
+    return 3 * (source_ratio * encoder + decoder + words * network.decoder_embed_dim)
+
+
+def _affordable_epochs(network: NetworkConfig, corpus: CorpusSize, effort: Effort) -> float:
+    if effort.multiply_adds is None:
+        return math.inf
+    cost = _training_cost(network, corpus.target_words, corpus.source_tokens / corpus.target_tokens)
+    return _EFFICIENCY * effort.multiply_adds / (cost * corpus.target_tokens)

@@ -1,0 +1,175 @@
+"""The steps of `bow-fairseq train`, in order."""
+
+import hashlib
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol
+
+import torch
+from sacrebleu import BLEU
+
+from ...errors import UserError
+from ...text.reading import read_lines
+from ...text.scripts import bleu_tokenizer_for
+from ..export import average
+from ..hardware import choose_device, matmul_rate
+from ..model_folder import (
+    CONFIG,
+    SIDES,
+    WEIGHTS,
+    Model,
+    load_tokenizer,
+    read_versioned_json,
+    save_tokenizer,
+)
+from ..translator import Translator
+from . import fairseq_commands as fairseq
+from .monitor import Monitor, Progress
+from .plan import Effort, Plan, merges_for, most_epochs
+from .prepare import LEFT_OUT, VALIDATION_TEXT, learn_tokenizers, write_tokens
+from .request import Request
+from .run_folder import Run, RunFolder
+from .survey import Survey
+
+PICTURE = "learning-curve.png"
+_PAIRS_A_WORKER = 100_000
+_LEAST_SECONDS = 3  # in which training is worth starting; also what saving the model takes
+
+
+class Display(Protocol):
+    def say(self, message: str) -> None: ...
+    def show(self, progress: Progress) -> None: ...
+
+
+def train(request: Request, display: Display) -> None:
+    """Make the model folder `request.out`, or carry on making it."""
+    device = choose_device(request.device)
+    folder = RunFolder(request.out)
+    folder.check_free()
+    surveys = [
+        Survey.of(paths, request.encoding) for paths in (request.train, request.valid) if paths
+    ]
+    init = Model.load(request.init) if request.init else None
+    identity = {
+        "training data": surveys[0].fingerprint,
+        "validation data": surveys[1].fingerprint if request.valid else None,
+        "--seed": request.seed,
+        "--no-bag": not request.bag,
+        "--init": request.init
+        and hashlib.sha256((request.init / WEIGHTS).read_bytes()).hexdigest(),
+        "fairseq flags": list(request.fairseq_flags),
+    }
+    budget = {"minutes": request.minutes, "epochs": request.epochs}
+    with folder.claimed():
+        run = folder.resumable(identity)
+        if run and _finished_budget(request.out) == budget:
+            display.say(
+                f"{request.out} is trained already; give more --minutes or --epochs to go on"
+            )
+            return
+        if run:
+            display.say(f"Resuming the run in {request.out}")
+        else:
+            with fairseq.logging_to(folder.log):
+                run = Run(identity, *_prepare(request, surveys, init, folder, device, display))
+            folder.record(run)
+        del surveys, init
+        _describe(run, folder, display)
+        model = _fit(request, run, folder, device, display)
+        model.training.update(budget=budget, seed=request.seed, pairs=run.prepared.pairs["train"])
+        with fairseq.logging_to(folder.log):
+            from .curve import draw_learning_curve
+
+            draw_learning_curve(folder.history, request.out / PICTURE)
+        model.save(request.out)
+    display.say(f"Wrote the model to {request.out}, with its learning curve in {PICTURE}")
+
+
+def _finished_budget(model: Path) -> Any:
+    finished = (model / CONFIG).exists()
+    return finished and read_versioned_json(model / CONFIG)["training"].get("budget")
+
+
+def _prepare(
+    request: Request,
+    surveys: Sequence[Survey],
+    init: Model | None,
+    folder: RunFolder,
+    device: torch.device,
+    display: Display,
+) -> tuple[Any, Plan]:
+    display.say(f"Preparing {surveys[0].pairs:,} pairs")
+    rate = matmul_rate(device) if request.minutes else None
+
+    def effort() -> Effort:
+        return Effort(rate and rate * max(request.seconds_left(), 1), request.epochs)
+
+    if init:
+        tokenizers = [init.source, init.target]
+        fairseq.write_initial_weights(init.network, folder.initial_weights, predictor=request.bag)
+    else:
+        tokenizers = learn_tokenizers(surveys[0], merges_for(surveys[0].target_bytes, effort()))
+    for side, tokenizer in zip(SIDES, tokenizers, strict=True):
+        save_tokenizer(tokenizer, folder.data, side)
+    with tempfile.TemporaryDirectory(dir=folder.data) as tokens:
+        prepared = write_tokens(request, surveys, tokenizers, Path(tokens), folder.root)
+        workers = min(torch.get_num_threads(), 1 + surveys[0].pairs // _PAIRS_A_WORKER)
+        fairseq.preprocess(Path(tokens), folder.data, workers)
+    plan = Plan.choose(prepared.size, effort(), init.network.config if init else None)
+    if not request.bag:
+        plan = replace(plan, network=replace(plan.network, bow_predictor=False))
+    return prepared, plan
+
+
+def _describe(run: Run, folder: RunFolder, display: Display) -> None:
+    pairs, left_out = run.prepared.pairs, run.prepared.left_out
+    display.say(f"Training on {pairs['train']:,} pairs, validating on {pairs['valid']:,}")
+    if left_out:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in left_out.items())
+        display.say(f"Left out ({folder.root / LEFT_OUT} has the lines): {reasons}")
+
+
+def _fit(
+    request: Request, run: Run, folder: RunFolder, device: torch.device, display: Display
+) -> Model:
+    validation = list(read_lines(folder.root / VALIDATION_TEXT))
+    sources, references = validation[::2], validation[1::2]
+    tokenizer = bleu_tokenizer_for(references)
+    epochs = most_epochs(run.prepared.size, Effort(None, request.epochs))
+    with fairseq.logging_to(folder.log):
+        config = fairseq.training_config(request, folder, run.plan, epochs, device, tokenizer)
+    if request.seconds_left() < _LEAST_SECONDS:
+        raise UserError("preparing took all of --minutes; it is kept, so run the command again")
+    sizes = config.model
+    display.say(
+        f"Width {sizes.decoder_hidden_size}, {sizes.encoder_layers} + {sizes.decoder_layers} "
+        f"layers, {run.prepared.size.target_words:,} target subwords, on {device}; "
+        f"fairseq's log is {folder.log}"
+    )
+    with fairseq.logging_to(folder.log, Monitor(request, config, folder.history, display.show)):
+        fairseq.train(config)
+
+    # Averaging helps when the best checkpoints are near each other, so validation decides.
+    ranked = fairseq.best_checkpoints(config)
+    tokenizers = [load_tokenizer(folder.data, side) for side in SIDES]
+    bleu = BLEU(force=True, tokenize=tokenizer, references=[references])
+    best: Model | None = None
+    for count in range(1, len(ranked) + 1):
+        start = time.monotonic()
+        model = average(ranked[:count], *tokenizers)
+        output = Translator(model, str(device)).translate(sources, beam=1)
+        score = round(bleu.corpus_score(output, None).score, 2)
+        model.training.update(averaged=count, validation_bleu=score)
+        if not best or score >= best.training["validation_bleu"]:
+            best = model
+        if request.seconds_left() < time.monotonic() - start + _LEAST_SECONDS:
+            break
+    assert best
+    display.say(
+        "Validation BLEU {validation_bleu} (greedy), from the best {averaged} "
+        "checkpoint(s) averaged".format(**best.training)
+    )
+    return best

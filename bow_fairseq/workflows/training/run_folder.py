@@ -1,0 +1,97 @@
+"""The `training` subfolder of a model: what a run needs in order to resume."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from ...core.config import NetworkConfig
+from ...errors import UserError
+from ..model_folder import CONFIG, FORMAT_VERSION, read_versioned_json, write_json
+from .plan import CorpusSize, Plan
+from .prepare import Prepared
+
+
+@dataclass(frozen=True)
+class Run:
+    """Written once preparation is whole."""
+
+    identity: dict[str, Any]  # the data and settings, which a resumed run must share
+    prepared: Prepared
+    plan: Plan
+
+
+class RunFolder:
+    def __init__(self, model: Path) -> None:
+        self.model = model
+        self.root = model / "training"
+        self.data = self.root / "data"
+        self.checkpoints = self.root / "checkpoints"
+        self.initial_weights = self.data / "initial.pt"
+        self.log = self.root / "fairseq.log"
+        self.history = self.root / "history.jsonl"
+        self._record = self.root / "run.json"
+        self._mark = self.root / "README.txt"
+
+    def check_free(self) -> None:
+        """Refuse a place that holds anything but a run of ours."""
+        if os.pathsep in str(self.model) or "${" in str(self.model):
+            raise UserError(
+                f"fairseq cannot use a path with {os.pathsep} or ${{; rename {self.model}"
+            )
+        if self._record.exists() or not self.model.exists():
+            return
+        if (self.model / CONFIG).exists():
+            raise UserError(
+                f"{self.model} holds a model, and no run to resume; choose another --out "
+                f"(with --init {self.model} to train it further)"
+            )
+        if not self.model.is_dir() or (any(self.model.iterdir()) and not self._mark.exists()):
+            raise UserError(f"{self.model} exists and is not empty; choose another --out")
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        self.root.mkdir(parents=True, exist_ok=True)
+        self._mark.write_text("For resuming `bow-fairseq train`. The model works without it.\n")
+        lock = filelock.FileLock(self.root / "lock", timeout=0)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise UserError(f"another run is training in {self.model}; wait for it") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def resumable(self, identity: dict[str, Any]) -> Run | None:
+        """The run here if it is this one. One that has learned nothing yet makes way."""
+        if self._record.exists():
+            record = read_versioned_json(self._record)
+            differing = [
+                name for name in identity if identity[name] != record["identity"].get(name)
+            ]
+            if not differing:
+                prepared, plan = record["prepared"], record["plan"]
+                return Run(
+                    identity,
+                    Prepared(**{**prepared, "size": CorpusSize(**prepared["size"])}),
+                    Plan(**{**plan, "network": NetworkConfig(**plan["network"])}),
+                )
+            if (self.model / CONFIG).exists() or any(self.checkpoints.glob("checkpoint*.pt")):
+                raise UserError(
+                    f"{self.model} holds a run that differs in: {', '.join(differing)}; "
+                    "choose another --out, or repeat that run's command to resume it"
+                )
+            self._record.unlink()
+        shutil.rmtree(self.data, ignore_errors=True)
+        self.history.unlink(missing_ok=True)
+        self.data.mkdir()
+        return None
+
+    def record(self, run: Run) -> None:
+        write_json({"format_version": FORMAT_VERSION, **asdict(run)}, self._record)

@@ -1,0 +1,72 @@
+"""One pass over a corpus, in flat memory, that learns all that planning and preparing need."""
+
+import hashlib
+import heapq
+import random
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...errors import UserError
+from ...text.reading import name_of, read_pairs
+
+LONGEST_TEXT = 8192  # characters on one side of a pair
+VALIDATION_PAIRS = 1000
+SAMPLED_PAIRS = 100_000  # for learning subwords
+
+
+def flaw_of(source: str, target: str) -> str | None:
+    """Why the text of a pair is of no use, if it is not."""
+    if not source or not target:
+        return "empty side"
+    return "too long" if max(len(source), len(target)) > LONGEST_TEXT else None
+
+
+@dataclass(frozen=True)
+class Survey:
+    pairs: int  # usable ones
+    target_bytes: int
+    fingerprint: str
+    sample: list[tuple[str, str]]
+    candidates: list[str]  # distinct sources in a random order, from which to hold some out
+
+    @classmethod
+    def of(cls, paths: Sequence[Path], encoding: str) -> "Survey":
+        for path in paths:
+            if name_of(path) != str(path) or (path.exists() and not path.is_file()):
+                raise UserError(
+                    f"{name_of(path)} is no regular file; training reads its text twice"
+                )
+        digest, draw = hashlib.sha256(), random.Random(0)
+        sample: list[tuple[str, str]] = []
+        # Drawing by a hash of the source keeps a sentence's copies together, whatever the seed.
+        drawn: list[tuple[int, str]] = []
+        pairs = target_bytes = 0
+        for source, target in read_pairs(paths, encoding):
+            source_bytes, encoded = source.encode(), target.encode()
+            digest.update(b"%b\n%b\n" % (source_bytes, encoded))
+            if flaw_of(source, target):
+                continue
+            pairs += 1
+            target_bytes += len(encoded) + 1
+            if len(sample) < SAMPLED_PAIRS:
+                sample.append((source, target))
+            elif (place := int(draw.random() * pairs)) < SAMPLED_PAIRS:
+                sample[place] = (source, target)
+            entry = (zlib.crc32(source_bytes), source)
+            full = len(drawn) == VALIDATION_PAIRS
+            if (not full or entry > drawn[0]) and entry not in drawn:
+                (heapq.heapreplace if full else heapq.heappush)(drawn, entry)
+        if not pairs:
+            names = " and ".join(map(str, paths))
+            raise UserError(f"{names}: no pair with text on both sides; there is nothing to learn")
+        candidates = [source for _, source in sorted(drawn, reverse=True)]
+        return cls(pairs, target_bytes, digest.hexdigest(), sample, candidates)
+
+    def held_out(self) -> set[str]:
+        """Sources for validation: a twentieth of the distinct ones, within bounds."""
+        if len(self.candidates) < 2:
+            raise UserError("the corpus has one distinct sentence, too few to hold any out")
+        distinct = self.pairs if len(self.candidates) == VALIDATION_PAIRS else len(self.candidates)
+        return set(self.candidates[: max(1, distinct // 20)])

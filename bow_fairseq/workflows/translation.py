@@ -1,0 +1,84 @@
+"""What a detailed translation holds."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Alternative:
+    text: str
+    score: float  # natural log-probability for each token
+
+
+@dataclass(frozen=True)
+class Part:
+    """What the network did on a line, or on one part of a long line."""
+
+    source_words: list[str]
+    target_words: list[str]
+    attention: list[list[float]]  # a row for each target word, a column for each source word
+    bag: dict[str, float]  # equation 10's probability of each token in the translation
+    predicted_bag: dict[str, float] | None  # the predictor's, for those and for likely others
+
+
+@dataclass(frozen=True)
+class Translation:
+    source: str
+    nbest: list[Alternative]  # best first, never empty
+    parts: list[Part]
+
+    @property
+    def text(self) -> str:
+        return self.nbest[0].text
+
+    @property
+    def score(self) -> float:
+        return self.nbest[0].score
+
+    @property
+    def source_words(self) -> list[str]:
+        return [word for part in self.parts for word in part.source_words]
+
+    @property
+    def target_words(self) -> list[str]:
+        return [word for part in self.parts for word in part.target_words]
+
+    @property
+    def alignment(self) -> list[tuple[int, int]]:
+        """(source word, target word): for each target word, the one that it attended to most."""
+        links: list[tuple[int, int]] = []
+        offset = 0
+        for part in self.parts:
+            for row in part.attention:
+                links.append((offset + row.index(max(row)), len(links)))
+            offset += len(part.source_words)
+        return links
+
+    @property
+    def bag(self) -> dict[str, float]:
+        return _highest([part.bag for part in self.parts])
+
+    @property
+    def predicted_bag(self) -> dict[str, float] | None:
+        """None if the model has no bag predictor."""
+        return _highest([part.predicted_bag or {} for part in self.parts]) or None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "translation": self.text,
+            "score": self.score,
+            "nbest": [asdict(alternative) for alternative in self.nbest],
+            "source_words": self.source_words,
+            "target_words": self.target_words,
+            "alignment": self.alignment,
+            "bag": self.bag,
+            "predicted_bag": self.predicted_bag,
+        }
+
+
+def _highest(bags: list[dict[str, float]]) -> dict[str, float]:
+    merged: dict[str, float] = {}
+    for token, probability in sorted((i for bag in bags for i in bag.items()), key=lambda i: -i[1]):
+        merged.setdefault(token, probability)
+    return merged

@@ -1,0 +1,135 @@
+"""Translating lines of text with a model folder."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+
+from ..core.search import SearchOptions, beam_search
+from ..errors import UserError
+from ..symbols import EOS, PAD
+from ..text.parts import join_parts, split_line
+from ..text.streaming import windows
+from .explanation import explain
+from .hardware import choose_device
+from .model_folder import Model
+from .translation import Alternative, Part, Translation
+
+WIDEST_BEAM = 256
+_PART_TOKENS = (20, 512)  # the least and the most to which a model's familiar length is held
+_BATCH_ROWS = {"cpu": 640, "cuda": 5120}  # hypotheses in one search
+_SOURCE_TOKENS_A_ROW = 12
+
+
+@dataclass
+class _Job:
+    """One part of a line, on its way through the search."""
+
+    tokens: list[str]
+    found: list[tuple[Alternative, int]] = field(default_factory=list)  # each with its length
+    part: Part | None = None
+
+
+class Translator:
+    """Gives exactly one translation for each line. Threads may share one: it keeps no state."""
+
+    def __init__(self, model: Model, device: str | None = None) -> None:
+        self._device = choose_device(device)
+        self._model = model
+        model.network.to(self._device)
+        least, most = _PART_TOKENS
+        self._longest_part = min(max(int(model.network.familiar_length), least), most)
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str], device: str | None = None) -> "Translator":
+        """Open a model folder, on the GPU if there is one and `device` does not say otherwise."""
+        return cls(Model.load(Path(folder)), device)
+
+    def translate(self, lines: Iterable[str], *, beam: int = SearchOptions.beam) -> list[str]:
+        """Each line's best translation; for a blank line, an empty one."""
+        return [result.text for result in self.analyse(lines, beam=beam, explained=False)]
+
+    def analyse(
+        self,
+        lines: Iterable[str],
+        *,
+        beam: int = SearchOptions.beam,
+        nbest: int = 1,
+        explained: bool = True,
+    ) -> list[Translation]:
+        """Translations with scores and alternatives and, if `explained`, alignments and bags."""
+        if isinstance(lines, str):
+            raise TypeError("expected a list of lines, not one string")
+        if not (1 <= beam <= WIDEST_BEAM and 1 <= nbest <= WIDEST_BEAM):
+            raise UserError(f"beam and n-best must be from 1 to {WIDEST_BEAM}")
+        options = SearchOptions(beam=max(beam, nbest))
+        results: list[Translation] = []
+        for window in windows(lines):
+            jobs: dict[tuple[str, ...], _Job] = {}  # a part that comes again is searched once
+            by_line = [
+                [jobs.setdefault(tuple(tokens), _Job(tokens)) for tokens in self._parts(line)]
+                for line in window
+            ]
+            for batch in self._batches(jobs.values(), options.beam):
+                self._search(batch, options, nbest, explained)
+            results += map(_assemble, window, by_line)
+        return results
+
+    def _parts(self, line: str) -> list[list[str]]:
+        split = self._model.source.split
+        line = line.strip()
+        parts = [split(line)]
+        if len(parts[0]) >= self._longest_part:  # the end-of-sentence token counts too
+            texts = split_line(line, lambda text: len(split(text)) < self._longest_part)
+            parts = [split(text) for text in texts]
+        return [tokens for tokens in parts if tokens]
+
+    def _batches(self, jobs: Iterable[_Job], beam: int) -> Iterator[list[_Job]]:
+        rows = _BATCH_ROWS[self._device.type]
+        batch: list[_Job] = []
+        for job in sorted(jobs, key=lambda job: len(job.tokens)):
+            size = len(batch) + 1
+            if batch and (
+                size * beam > rows or size * len(job.tokens) > rows * _SOURCE_TOKENS_A_ROW
+            ):
+                yield batch
+                batch = []
+            batch.append(job)
+        if batch:
+            yield batch
+
+    def _search(
+        self, jobs: list[_Job], options: SearchOptions, nbest: int, explained: bool
+    ) -> None:
+        model, symbols = self._model, self._model.target.vocabulary.symbols
+        rows = [[*model.source.vocabulary.indices(job.tokens), EOS] for job in jobs]
+        width = max(map(len, rows))
+        source = torch.tensor([row + [PAD] * (width - len(row)) for row in rows]).to(self._device)
+        found = beam_search([model.network], source, options)
+        ranked = (part[:, :nbest].tolist() for part in (found.tokens, found.lengths, found.scores))
+        for job, *hypotheses in zip(jobs, *ranked, strict=True):
+            for indices, length, score in zip(*hypotheses, strict=True):
+                if length:
+                    text = model.target.join([symbols[index] for index in indices[: length - 1]])
+                    job.found.append((Alternative(text, score), length))
+        if explained:
+            best = found.tokens[:, 0, : int(found.lengths[:, 0].max())]
+            parts = explain(model, [job.tokens for job in jobs], source, best)
+            for job, part in zip(jobs, parts, strict=True):
+                job.part = part
+
+
+def _assemble(line: str, jobs: list[_Job]) -> Translation:
+    """The line's n-th best is made of each part's n-th best."""
+    nbest = []
+    for rank in range(min((len(job.found) for job in jobs), default=0)):
+        chosen = [job.found[rank] for job in jobs]
+        tokens = sum(length for _, length in chosen)
+        score = sum(found.score * length for found, length in chosen) / tokens
+        nbest.append(Alternative(join_parts(found.text for found, _ in chosen), score))
+    nbest[1:] = sorted(nbest[1:], key=lambda alternative: -alternative.score)
+    return Translation(
+        line, nbest or [Alternative("", 0.0)], [job.part for job in jobs if job.part]
+    )
