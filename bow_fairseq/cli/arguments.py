@@ -37,7 +37,7 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, *parents: ArgumentParser, **more: str) -> Any:
+    def command(name: str, summary: str, *parents: ArgumentParser, **more: Any) -> Any:
         return commands.add_parser(
             name, help=summary, description=summary, parents=parents, **more
         ).add_argument

@@ -36,7 +36,7 @@ class TextDictionary(Dictionary):
         append_eos: bool = True,
         reverse_order: bool = False,
     ) -> torch.Tensor:
-        """As fairseq's, but a literal `<pad>` or `</s>` is unknown and a BOM is no part of a word."""
+        """As fairseq's, but a literal `<pad>` or `</s>` is unknown, and a BOM is dropped."""
         words = line_tokenizer(line.removeprefix("\ufeff"))[:: -1 if reverse_order else 1]
         if add_if_not_exist:
             indices = [max(self.add_symbol(word), UNK) for word in words]

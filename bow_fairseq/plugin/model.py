@@ -47,7 +47,7 @@ class BowLstmConfig(FairseqDataclass):
 class _Encoder(FairseqEncoder):
     def __init__(self, dictionary: Any, network: Network) -> None:
         super().__init__(dictionary)
-        vars(self)["network"] = network  # no submodule, or checkpoints would list it thrice
+        self.__dict__["network"] = network  # no submodule, or checkpoints would list it thrice
 
     def forward(self, src_tokens: Tensor, src_lengths: Tensor | None = None) -> Started:
         return self.network.start(src_tokens)
@@ -60,7 +60,7 @@ class _Encoder(FairseqEncoder):
 class _Decoder(FairseqIncrementalDecoder):
     def __init__(self, dictionary: Any, network: Network) -> None:
         super().__init__(dictionary)
-        vars(self)["network"] = network
+        self.__dict__["network"] = network
 
     def extract_features(
         self, prev_output_tokens: Tensor, encoder_out: Started, incremental_state: Any = None

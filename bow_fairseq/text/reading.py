@@ -18,7 +18,7 @@ STANDARD_INPUT = Path("-")
 # Decoders work on whole buffers. Marking bad bytes, with the one character that text may not
 # hold anyway, lets the complaint name their line.
 _NOT_TEXT = "\0"
-codecs.register_error("bow_fairseq.mark", lambda error: (_NOT_TEXT, error.end))  # type: ignore[attr-defined]
+codecs.register_error("bow_fairseq.mark", lambda error: (_NOT_TEXT, error.end))
 
 
 def name_of(path: Path) -> str:

@@ -34,13 +34,14 @@ def explain(
         return each
 
     scores = bag_scores(features, decoder.output_weight, decoder.output_bias, target, bags)
-    output_bags = listed(*bags, scores.sigmoid())
+    output_bags = listed(bags.sentences, bags.words, scores.sigmoid())
     predicted_bags = None
     if network.predictor:
         probabilities = network.predictor.all_words(encoding, decoder.output_weight).sigmoid()
         shown = probabilities >= LIKELY
         shown[bags.sentences, bags.words] = True
-        predicted_bags = listed(*shown.nonzero(as_tuple=True), probabilities[shown])
+        sentences, words = shown.nonzero(as_tuple=True)
+        predicted_bags = listed(sentences, words, probabilities[shown])
 
     parts = []
     for i, (row, weights) in enumerate(zip(target.tolist(), attention.cpu().numpy(), strict=True)):

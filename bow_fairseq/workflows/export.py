@@ -25,14 +25,15 @@ def export(
     wanted = _read_ours(checkpoints[0])["task_state"]["dictionaries"]
     found = {fingerprint(v.symbols): v for v in map(Vocabulary.load, data.glob("dict.*.txt"))}
     tokenizers = []
-    for side, path in zip(SIDES, subwords or [None, None], strict=True):
+    for index, side in enumerate(SIDES):
         if wanted[side] not in found:
             raise UserError(
                 f"{data} lacks the {side} dictionary that {checkpoints[0]} was trained with; "
                 "give the folder that fairseq-preprocess wrote as --data"
             )
         vocabulary = found[wanted[side]]
-        tokenizers.append(Tokenizer(vocabulary, path and _fitting_subwords(path, vocabulary, side)))
+        pieces = _fitting_subwords(subwords[index], vocabulary, side) if subwords else None
+        tokenizers.append(Tokenizer(vocabulary, pieces))
     model = average(checkpoints, *tokenizers)
     model.save(out)
     return model
@@ -63,7 +64,8 @@ def average(checkpoints: Sequence[Path], source: Tokenizer, target: Tokenizer) -
         side: fingerprint(tokenizer.vocabulary.symbols)
         for side, tokenizer in zip(SIDES, (source, target), strict=True)
     }
-    configs, sums = [], {}
+    configs = []
+    sums: dict[str, Any] = {}
     for path in checkpoints:
         checkpoint = _read_ours(path)
         check_stamp(checkpoint["task_state"], dictionaries, f"the data given for {path}")

@@ -76,7 +76,9 @@ class Monitor(logging.Handler):
         self.progress = Progress(
             min(1.0, max(done, (now - self.began) / self.allowed)),
             epoch,
-            *(figures.get(name) for name in ("nll_loss", "bow_loss", "bow_weight")),
+            figures.get("nll_loss"),
+            figures.get("bow_loss"),
+            figures.get("bow_weight"),
             self.progress.valid_bleu,
             None if left == float("inf") else left,
         )

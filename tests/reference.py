@@ -1,0 +1,109 @@
+"""Equations 1 to 14 of Ma et al. (2018), one sentence and one position at a time."""
+
+import torch
+
+from bow_fairseq.core.config import NetworkConfig
+from bow_fairseq.core.network import Network
+
+PAD, EOS, UNK = 1, 2, 3
+CONFIGS = {
+    "paper": NetworkConfig(6, 8, 3, 5, 8, 2, 0.0, "tanh", "context"),
+    "tied": NetworkConfig(8, 8, 3, 8, 8, 2, 0.0, bow_predictor=True),
+    "deeper decoder of another width": NetworkConfig(6, 7, 1, 5, 9, 2, 0.0),
+}
+
+
+def random_network(config, words=23, seed=0):
+    torch.manual_seed(seed)
+    network = Network(config, words, words).double().eval()
+    for parameter in network.parameters():
+        parameter.data += 0.3 * torch.randn_like(parameter)
+    return network
+
+
+def padded(rows):
+    width = max(map(len, rows))
+    return torch.tensor([row + [PAD] * (width - len(row)) for row in rows])
+
+
+def _lstm(layer, inputs, h, c, suffix=""):
+    w_x, w_h, b_x, b_h = (
+        getattr(layer, f"{name}_l0{suffix}")
+        for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+    )
+    outputs = []
+    for x in inputs:
+        i, f, g, o = (w_x @ x + b_x + w_h @ h + b_h).chunk(4)
+        c = f.sigmoid() * c + i.sigmoid() * g.tanh()
+        h = o.sigmoid() * c.tanh()
+        outputs.append(h)
+    return outputs, h, c
+
+
+def _normalised(x, norm):
+    return (x - x.mean()) / (x.var(unbiased=False) + 1e-5).sqrt() * norm.weight + norm.bias
+
+
+def encode(network, source):
+    config, encoder = network.config, network.encoder
+    states = [encoder.embedding.weight[x] * config.encoder_embed_dim**0.5 for x in source]
+    zero = torch.zeros(config.encoder_hidden_size, dtype=torch.float64)
+    finals = []
+    for layer in encoder.layers:
+        forwards, h1, c1 = _lstm(layer, states, zero, zero)  # eq. 1
+        backwards, h2, c2 = _lstm(layer, states[::-1], zero, zero, "_reverse")  # eq. 2
+        states = [f + b for f, b in zip(forwards, backwards[::-1], strict=True)]  # eq. 3
+        finals.append((h1 + h2, c1 + c2))
+    return states, finals
+
+
+def word_scores(network, source, target):
+    config, decoder = network.config, network.decoder
+    states, finals = encode(network, source)
+    width = config.decoder_hidden_size
+    zero = torch.zeros(config.encoder_hidden_size, dtype=torch.float64)
+    starts = ([(zero, zero)] * config.decoder_layers + finals)[-config.decoder_layers :]
+    previous = [EOS, *target[:-1]]
+    queries = [decoder.embedding.weight[y] * config.decoder_embed_dim**0.5 for y in previous]
+    for layer, (h, c) in zip(decoder.layers, starts, strict=True):
+        queries, _, _ = _lstm(layer, queries, decoder.bridge(h), decoder.bridge(c))  # eq. 4
+    scores = []
+    for q in queries:
+        g = torch.stack([q @ decoder.attention.key.weight @ h for h in states])
+        g = g.tanh() if config.attention == "tanh" else g / width**0.5  # eq. 7
+        alpha = g.exp() / g.exp().sum()  # eq. 6
+        v = sum(a * h for a, h in zip(alpha, states, strict=True))  # eq. 5
+        if config.readout == "context":
+            scores.append(decoder.generator.weight @ v + decoder.output_bias)  # eq. 9
+        else:
+            v = decoder.readout.weight @ torch.cat([v, q]) + decoder.readout.bias
+            v = _normalised(v, decoder.readout_norm)
+            scores.append(decoder.embedding.weight @ v + decoder.output_bias)
+    return scores
+
+
+def predicted_bag(network, source):
+    predictor = network.predictor
+    scores = [
+        network.decoder.embedding.weight @ predictor.projection(h)
+        for h in encode(network, source)[0]
+    ]
+    return (torch.stack(scores).max(0).values + predictor.bias).sigmoid()
+
+
+def losses(network, source, target, smoothing):
+    """The smoothed word loss, l1, l2, and the predictor's loss."""
+    scores = word_scores(network, source, target)
+    smoothed = l1 = predictor = 0
+    for s, y in zip(scores, target, strict=True):
+        log_p = (s.exp() / s.exp().sum()).log()  # eq. 8
+        l1 = l1 - log_p[y]  # eq. 11
+        others = log_p.sum() - log_p[y]
+        smoothed = smoothed - (1 - smoothing) * log_p[y] - smoothing * others / (len(s) - 1)
+    p_bag = 1 / (1 + (-sum(scores)).exp())  # eq. 10
+    bag = set(target) - {EOS, UNK}
+    l2 = -sum(p_bag[word].log() for word in bag)  # eq. 12
+    if network.predictor:
+        chances = enumerate(predicted_bag(network, source))
+        predictor = -sum((p if word in bag else 1 - p).log() for word, p in chances)
+    return smoothed, l1, l2, predictor
