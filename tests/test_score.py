@@ -89,7 +89,9 @@ def test_nist_sets_are_matched_by_id_and_plain_text_follows_the_source(tmp_path)
     write_lines(tmp_path / "src.sgm", nist_set("srcset", [("a", "", "甲"), ("b", "", "乙")]))
     references = [("b", 1, "other"), ("a", 1, ENGLISH[0]), ("a", 2, "other"), ("b", 2, ENGLISH[1])]
     write_lines(tmp_path / "ref.sgm", nist_set("refset", references))
-    write_lines(tmp_path / "hyp.sgm", nist_set("tstset", [("b", 1, ENGLISH[1]), ("a", 1, ENGLISH[0])]))
+    write_lines(
+        tmp_path / "hyp.sgm", nist_set("tstset", [("b", 1, ENGLISH[1]), ("a", 1, ENGLISH[0])])
+    )
     write_lines(tmp_path / "hyp.txt", ENGLISH[:2])
     command = ["score", "hyp.txt", "hyp.sgm", "--ref", "ref.sgm", "--source", "src.sgm", "--json"]
     rows = json.loads(bow(*command, cwd=tmp_path).out)

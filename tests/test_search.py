@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from reference import CONFIGS, EOS, padded, random_network
 from torch.testing import assert_close
 
+from bow_fairseq.core.ensemble import Ensemble
 from bow_fairseq.core.search import SearchOptions, beam_search, best_extensions
 from bow_fairseq.plugin.fused_adam import fused_step
 from bow_fairseq.plugin.generator import Generator
@@ -62,16 +63,18 @@ def test_result_and_length_limit_do_not_depend_on_the_batch():
     network = random_network(CONFIGS["tied"], WORDS)
     network.decoder.output_bias.data[EOS] = -50
     options = SearchOptions(beam=3)
-    together = beam_search([network], padded(SOURCES), options)
+    together = beam_search(Ensemble([network]), padded(SOURCES), options)
     for index, source in enumerate(SOURCES):
-        alone = beam_search([network], padded([source]), options)
+        alone = beam_search(Ensemble([network]), padded([source]), options)
         length = 2 * len(source) + 20 + 1
         assert alone.lengths[0].tolist() == together.lengths[index].tolist() == [length] * 3
         assert alone.tokens[0].tolist() == together.tokens[index, :, :length].tolist()
 
 
 def test_beam_wider_than_the_vocabulary_gives_distinct_hypotheses():
-    found = beam_search([random_network(CONFIGS["tied"], 7)], padded([[5, EOS]]), SearchOptions(50))
+    found = beam_search(
+        Ensemble([random_network(CONFIGS["tied"], 7)]), padded([[5, EOS]]), SearchOptions(50)
+    )
     assert len({tuple(row) for row in found.tokens[0].tolist()}) == 6
     assert found.scores.isfinite().all()
 

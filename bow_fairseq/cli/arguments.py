@@ -70,6 +70,7 @@ def _parser() -> ArgumentParser:
     add(
         "--nbest", type=_number(int, 0), default=1, metavar="N", help="N alternatives, between tabs"
     )
+    add("--fast", action="store_true", help="int8 and a shortlist of words: nearly exact")
     add("--json", action="store_true", help="a JSON object a line: scores, alignment and bags")
     add("--html", type=Path, metavar="FILE", help="also picture attention and bags on a page")
 

@@ -27,7 +27,7 @@ _ESCAPE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 def run(args: Namespace) -> None:
     check_destinations([args.output, args.html], [args.input])
-    translator = Translator.load(args.model, args.device)
+    translator = Translator.load(args.model, args.device, fast=args.fast)
     pictured: list[Translation] = []
     total = 0
     with _writing(args.output) as output:

@@ -9,15 +9,26 @@ from torch.nn import functional as F
 from .attention import Attention, Memory
 from .config import NetworkConfig
 from .encoder import Encoding
+from .int8 import Product
 from .layers import Dropout, Embedding
 
 
 class DecoderState(NamedTuple):
-    hidden: Tensor  # (layers, rows, width)
-    cell: Tensor  # (layers, rows, width)
+    """Hypotheses with one parent share a state, which is kept, and multiplied, once."""
+
+    hidden: Tensor  # (layers, states, width)
+    cell: Tensor  # (layers, states, width)
+    rows: Tensor | None = None  # each hypothesis's state; None if they are one to one
 
     def select(self, rows: Tensor) -> "DecoderState":
-        return DecoderState(self.hidden.index_select(1, rows), self.cell.index_select(1, rows))
+        kept, rows = (rows if self.rows is None else self.rows[rows]).unique(return_inverse=True)
+        return DecoderState(
+            self.hidden.index_select(1, kept), self.cell.index_select(1, kept), rows
+        )
+
+
+def _spread(values: Tensor, rows: Tensor | None, dim: int = 0) -> Tensor:
+    return values if rows is None else values.index_select(dim, rows)
 
 
 class Decoder(nn.Module):
@@ -61,32 +72,44 @@ class Decoder(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Features and attention at all positions of `previous` (batch, target)."""
         queries = self.embedding(previous.T)
-        for layer, hidden, cell in zip(self.layers, *state, strict=True):
+        hiddens, cells = (_spread(part, state.rows, 1) for part in (state.hidden, state.cell))
+        for layer, hidden, cell in zip(self.layers, hiddens, cells, strict=True):
             queries, _ = layer(self.dropout(queries), (hidden[None], cell[None]))
         return self._read(queries.transpose(0, 1), memory)
 
     def step(
-        self, previous: Tensor, memory: Memory, state: DecoderState
+        self, previous: Tensor, memory: Memory, state: DecoderState, linear: Product = F.linear
     ) -> tuple[Tensor, Tensor, DecoderState]:
         """One position for `previous` (batch, beams). A sentence's beams share its memory."""
-        queries = self.embedding(previous.flatten())
+        words, rows = previous.flatten().unique(return_inverse=True)
+        queries = self.embedding(words)
         hiddens, cells = [], []
-        for layer, hidden, cell in zip(self.layers, *state, strict=True):
-            # The sequence kernel would repack the weights at every step.
-            queries, cell = torch.lstm_cell(
-                self.dropout(queries), (hidden, cell), *layer.parameters()
-            )
+        for layer, hidden, cell in zip(self.layers, state.hidden, state.cell, strict=True):
+            input_weight, hidden_weight, input_bias, hidden_bias = layer.parameters()
+            gates = _spread(linear(self.dropout(queries), input_weight, input_bias), rows)
+            gates += _spread(linear(hidden, hidden_weight, hidden_bias), state.rows)
+            enter, keep, candidate, show = gates.chunk(4, 1)
+            cell = keep.sigmoid() * _spread(cell, state.rows) + enter.sigmoid() * candidate.tanh()
+            queries, rows = show.sigmoid() * cell.tanh(), None
             hiddens.append(queries)
             cells.append(cell)
-        features, attention = self._read(queries.view(*previous.shape, -1), memory)
+        features, attention = self._read(queries.view(*previous.shape, -1), memory, linear)
         return features, attention, DecoderState(torch.stack(hiddens), torch.stack(cells))
 
-    def word_scores(self, features: Tensor) -> Tensor:
-        """s of eq. 9."""
-        return F.linear(features, self.output_weight, self.output_bias)
+    def step_weights(self) -> list[Tensor]:
+        """The matrices that `step` and `word_scores` pass to `linear`."""
+        matrices = [weight for weight in self.layers.parameters() if weight.dim() == 2]
+        return [*matrices, self.output_weight, *([self.readout.weight] if self.tied else [])]
 
-    def _read(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+    def word_scores(self, features: Tensor, linear: Product = F.linear) -> Tensor:
+        """s of eq. 9."""
+        return linear(features, self.output_weight, self.output_bias)
+
+    def _read(
+        self, queries: Tensor, memory: Memory, linear: Product = F.linear
+    ) -> tuple[Tensor, Tensor]:
         features, attention = self.attention(queries, memory)
         if self.tied:
-            features = self.readout_norm(self.readout(torch.cat([features, queries], -1)))
+            both = torch.cat([features, queries], -1)
+            features = self.readout_norm(linear(both, self.readout.weight, self.readout.bias))
         return self.dropout(features), attention

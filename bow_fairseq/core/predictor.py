@@ -1,14 +1,17 @@
 """The bag predictor: which target words a source calls for, known before decoding."""
 
+from functools import reduce
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .bag import Bags, at_least_float32
 from .encoder import Encoding
+from .int8 import Product
 
 SAMPLED_WORDS = 128
-_CHUNK_SCORES = 2**21
+_CHUNK_SCORES = 2**22
 _START_BIAS = -6.0  # nearly every word is absent from nearly every bag
 
 
@@ -25,11 +28,14 @@ class BagPredictor(nn.Module):
         # A copy of the first state changes no maximum, and is cheaper than masking the scores.
         return torch.where(encoding.padding[..., None], states[:, :1], states)
 
-    def all_words(self, encoding: Encoding, output_weight: Tensor) -> Tensor:
-        """Logits (batch, words), a slice of the vocabulary at a time to bound memory."""
-        states, size = self._project(encoding), max(1, _CHUNK_SCORES // encoding.padding.numel())
-        slices = [_best_position(states, rows) for rows in output_weight.split(size)]
-        return torch.cat(slices, 1) + self.bias
+    def all_words(
+        self, encoding: Encoding, output_weight: Tensor, linear: Product = F.linear
+    ) -> Tensor:
+        """Logits (batch, words), a few source positions at a time to bound memory."""
+        states = self._project(encoding)
+        positions = max(1, _CHUNK_SCORES // (len(states) * len(output_weight)))
+        each = (linear(some, output_weight, None).amax(1) for some in states.split(positions, 1))
+        return at_least_float32(reduce(torch.maximum, each)) + self.bias
 
     def loss(self, encoding: Encoding, output_weight: Tensor, bags: Bags) -> Tensor:
         """Binary cross-entropy over the vocabulary; in training, an unbiased estimate of it.
@@ -54,9 +60,6 @@ class BagPredictor(nn.Module):
 
 def _best_position(states: Tensor, rows: Tensor) -> Tensor:
     """The highest score (batch, len(rows)) that any of `states` gives each embedding row."""
-    scores = F.linear(states, rows)
-    if not scores.requires_grad:
-        return at_least_float32(scores.amax(1))
     # Pooling a channels-last image is torch's only vectorised maximum with indices on CPU.
-    image = scores[:, :, None].permute(0, 3, 1, 2)
+    image = F.linear(states, rows)[:, :, None].permute(0, 3, 1, 2)
     return at_least_float32(F.max_pool2d(image, (states.size(1), 1)).flatten(1))

@@ -1,7 +1,6 @@
 """Beam search with the results of fairseq's, and no Python work for each hypothesis."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,8 +8,7 @@ import torch
 from torch import Tensor
 
 from ..symbols import EOS, PAD, UNK
-from .bag import at_least_float32
-from .network import Network
+from .ensemble import Decoding, Ensemble
 
 _BLOCK = 32
 
@@ -31,36 +29,6 @@ class Hypotheses(NamedTuple):
     log_probs: Tensor  # (batch, beam, longest)
     lengths: Tensor  # (batch, beam)
     scores: Tensor  # (batch, beam)
-
-
-def default_length_limit(networks: Sequence[Network]) -> tuple[float, int]:
-    """Twice the length to expect, and some: a fixed limit would cut long translations."""
-    return 2 * max(float(network.length_ratio) for network in networks), 20
-
-
-class _Ensemble:
-    """The decoding state of one or more networks, whose probabilities are averaged."""
-
-    def __init__(self, networks: Sequence[Network], source: Tensor) -> None:
-        self.decoders = [network.decoder for network in networks]
-        started = [network.start(source) for network in networks]
-        self.memories = [memory for memory, _ in started]
-        self.states = [state for _, state in started]
-
-    def log_probs(self, previous: Tensor) -> Tensor:
-        """(sentences, beams, words) after the tokens `previous` (sentences, beams)."""
-        each = []
-        for i, decoder in enumerate(self.decoders):
-            features, _, self.states[i] = decoder.step(previous, self.memories[i], self.states[i])
-            scores = at_least_float32(decoder.word_scores(features))
-            each.append(torch.log_softmax(scores, -1, out=scores))
-        return each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
-
-    def keep_sentences(self, sentences: Tensor) -> None:
-        self.memories = [memory.select(sentences) for memory in self.memories]
-
-    def keep_rows(self, rows: Tensor) -> None:
-        self.states = [state.select(rows) for state in self.states]
 
 
 def best_extensions(log_probs: Tensor, totals: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -116,14 +84,14 @@ class _Finished:
 
 
 @torch.no_grad()
-def beam_search(networks: Sequence[Network], source: Tensor, options: SearchOptions) -> Hypotheses:
+def beam_search(ensemble: Ensemble, source: Tensor, options: SearchOptions) -> Hypotheses:
     """Translate `source` (batch, source). A sentence leaves once `beam` hypotheses have ended."""
     device, batch = source.device, len(source)
-    beam = min(options.beam, len(networks[0].decoder.output_bias) - 1)
-    slope, offset = options.length_limit or default_length_limit(networks)
+    beam = min(options.beam, len(ensemble.networks[0].decoder.output_bias) - 1)
+    slope, offset = options.length_limit or ensemble.default_length_limit()
     limits = ((source != PAD).sum(1).double() * slope + offset).long().clamp(min=options.min_length)
     shortest_limit, longest_limit = int(limits.min()), int(limits.max())
-    ensemble = _Ensemble(networks, source)
+    decoding = Decoding(ensemble, source)
     finished = _Finished(batch, beam, longest_limit + 1, device)
 
     sentences = torch.arange(batch, device=device)
@@ -131,7 +99,7 @@ def beam_search(networks: Sequence[Network], source: Tensor, options: SearchOpti
     tokens = torch.full((batch, 1, 1), EOS, device=device)  # (sentences, beams, 1 + steps)
     totals = torch.zeros(batch, 1, 1, device=device)  # running log-probabilities, likewise
     for step in range(longest_limit + 1):
-        log_probs = ensemble.log_probs(tokens[..., -1])
+        log_probs = decoding.log_probs(tokens[..., -1])
         log_probs[..., PAD] = -math.inf
         if options.unknown_penalty:
             log_probs[..., UNK] -= options.unknown_penalty
@@ -143,7 +111,8 @@ def beam_search(networks: Sequence[Network], source: Tensor, options: SearchOpti
             log_probs[must_end, :, EOS + 1 :] = -math.inf
 
         # Each beam can end once, so twice the beam leaves enough that go on.
-        best, parents, words = best_extensions(log_probs, totals[..., -1], 2 * beam)
+        best, parents, choices = best_extensions(log_probs, totals[..., -1], 2 * beam)
+        words = decoding.words(choices)
         width = tokens.size(1)
         parents += torch.arange(len(sentences), device=device)[:, None] * width
         tokens, totals = tokens.flatten(0, 1), totals.flatten(0, 1)
@@ -161,16 +130,16 @@ def beam_search(networks: Sequence[Network], source: Tensor, options: SearchOpti
             )
             counts = places[:, -1] + 1
 
-        best, order = best.masked_fill(ends, -math.inf).topk(beam)
+        best, order = best.masked_fill(ends, -math.inf).topk(min(beam, best.size(1)))
         parents, words = parents.gather(1, order), words.gather(1, order)
         going = ((counts < beam) & (limits > step)).nonzero()[:, 0]
         if not len(going):
             break
         if len(going) < len(sentences):
-            ensemble.keep_sentences(going)
+            decoding.keep_sentences(going)
             sentences, counts, limits = sentences[going], counts[going], limits[going]
             best, parents, words = best[going], parents[going], words[going]
-        ensemble.keep_rows(parents.flatten())
+        decoding.keep_rows(parents.flatten())
         tokens, totals = _extended(tokens, parents, words), _extended(totals, parents, best)
     return finished.ranked(options.length_penalty)
 

@@ -59,6 +59,8 @@ def settle(args: Namespace, flags: set[str]) -> None:
     """Settings that follow from the final parse."""
     if not hasattr(args, "max_epoch"):
         return
+    if getattr(args, "fast", False):  # int8 copies of the weights would go stale
+        raise SystemExit("--fast is for decoding; training is always as fast as it can be")
     ours = args.criterion == CRITERION
     if ours and "--best-checkpoint-metric" not in flags:
         args.best_checkpoint_metric = "nll_loss"  # `loss` holds the growing weight

@@ -7,7 +7,8 @@ from typing import Any
 
 from fairseq.dataclass.configs import GenerationConfig
 
-from ..core.search import SearchOptions, beam_search, default_length_limit
+from ..core.ensemble import Ensemble
+from ..core.search import SearchOptions, beam_search
 from ..symbols import EOS
 from .model import BowLstmModel
 
@@ -50,7 +51,8 @@ def with_length_limit(args: Any, models: Sequence[Any]) -> Any:
         return args
     args = copy.copy(args)
     if _all_ours(models):
-        args.max_len_a, args.max_len_b = default_length_limit([model.network for model in models])
+        ensemble = Ensemble([model.network for model in models])
+        args.max_len_a, args.max_len_b = ensemble.default_length_limit()
     else:
         args.max_len_b = GenerationConfig.max_len_b
     return args
@@ -59,10 +61,16 @@ def with_length_limit(args: Any, models: Sequence[Any]) -> Any:
 class Generator:
     eos = EOS
 
-    def __init__(self, models: Sequence[BowLstmModel], args: Any, stock: Callable[[], Any]) -> None:
+    def __init__(
+        self,
+        models: Sequence[BowLstmModel],
+        args: Any,
+        stock: Callable[[], Any],
+        fast: bool = False,
+    ) -> None:
         """`stock` builds fairseq's generator, for batches that come with prefixes."""
         self.stock = cache(stock)
-        self.networks = [model.network.eval() for model in models]
+        self.ensemble = Ensemble([model.network.eval() for model in models], fast)
         self.options = SearchOptions(
             beam=_setting(args, "beam"),
             length_penalty=0.0 if _setting(args, "unnormalized") else _setting(args, "lenpen"),
@@ -87,7 +95,7 @@ class Generator:
     ) -> list[list[dict[str, Any]]]:
         if any(value is not None for value in forced.values()):
             return self.stock().generate(models, sample, **forced)
-        found = beam_search(self.networks, sample["net_input"]["src_tokens"], self.options)
+        found = beam_search(self.ensemble, sample["net_input"]["src_tokens"], self.options)
         tokens, log_probs, lengths, scores = (part.cpu() for part in found)
         return [
             [

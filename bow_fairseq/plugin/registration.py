@@ -5,7 +5,6 @@ from functools import cache
 from fairseq import criterions, models, tasks
 from fairseq.data import encoders
 from fairseq.optim import lr_scheduler
-from fairseq.tasks.translation import TranslationConfig
 
 from . import repairs
 from .architectures import ARCHITECTURES
@@ -13,7 +12,7 @@ from .criterion import CRITERION, BowCriterion, BowCriterionConfig
 from .detokenizer import DETOKENIZER, DetokenizerConfig, SubwordDetokenizer
 from .learning_rate import SCHEDULER, BudgetSchedule, BudgetScheduleConfig
 from .model import BowLstmConfig, BowLstmModel
-from .task import BowTranslationTask
+from .task import BowTranslationConfig, BowTranslationTask
 
 
 @cache
@@ -27,5 +26,5 @@ def register_once() -> None:
     encoders.register_tokenizer(DETOKENIZER, dataclass=DetokenizerConfig)(SubwordDetokenizer)
     # Only the task learns the epoch and chooses the generator, and users give no --task.
     del tasks.TASK_REGISTRY["translation"]
-    tasks.register_task("translation", dataclass=TranslationConfig)(BowTranslationTask)
+    tasks.register_task("translation", dataclass=BowTranslationConfig)(BowTranslationTask)
     repairs.install()

@@ -1,6 +1,7 @@
 """fairseq's translation task, made to know the epoch and to keep every sentence."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
@@ -10,11 +11,16 @@ from ..errors import UserError
 from ..text.vocabulary import fingerprint
 from .dictionary import TextDictionary
 from .generator import Generator, with_length_limit
-from .model import BowLstmModel
+from .model import BowLstmModel, option
+
+
+@dataclass
+class BowTranslationConfig(TranslationConfig):
+    fast: bool = option(False, "decode in int8, over a shortlist if the model has a bag predictor")
 
 
 class BowTranslationTask(TranslationTask):
-    def __init__(self, cfg: TranslationConfig, src_dict: Any, tgt_dict: Any) -> None:
+    def __init__(self, cfg: BowTranslationConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
         # fairseq reads attention against the padded source, so padding on the left, which
         # recurrent encoders undo, makes alignments depend on the batch.
@@ -73,8 +79,10 @@ class BowTranslationTask(TranslationTask):
         build_stock = super().build_generator
 
         def stock() -> Any:
+            if self.cfg.fast:
+                raise SystemExit("--fast is for plain beam search with bow_lstm models; drop it")
             return build_stock(models, with_length_limit(args, models), *more, **extras)
 
         if not more and Generator.can_serve(models, args, extras):
-            return Generator(models, args, stock)
+            return Generator(models, args, stock, self.cfg.fast)
         return stock()

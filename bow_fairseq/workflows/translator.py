@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 
+from ..core.ensemble import Ensemble
 from ..core.search import SearchOptions, beam_search
 from ..errors import UserError
 from ..symbols import EOS, PAD
@@ -35,17 +36,22 @@ class _Job:
 class Translator:
     """Gives exactly one translation for each line. Threads may share one: it keeps no state."""
 
-    def __init__(self, model: Model, device: str | None = None) -> None:
+    def __init__(self, model: Model, device: str | None = None, fast: bool = False) -> None:
         self._device = choose_device(device)
         self._model = model
-        model.network.to(self._device)
+        self._ensemble = Ensemble([model.network.to(self._device)], fast)
         least, most = _PART_TOKENS
         self._longest_part = min(max(int(model.network.familiar_length), least), most)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str], device: str | None = None) -> "Translator":
-        """Open a model folder, on the GPU if there is one and `device` does not say otherwise."""
-        return cls(Model.load(Path(folder)), device)
+    def load(
+        cls, folder: str | os.PathLike[str], device: str | None = None, *, fast: bool = False
+    ) -> "Translator":
+        """Open a model folder, on the GPU if there is one and `device` does not say otherwise.
+
+        `fast` decodes in int8, over a shortlist of words if the model has a bag predictor.
+        """
+        return cls(Model.load(Path(folder)), device, fast)
 
     def translate(self, lines: Iterable[str], *, beam: int = SearchOptions.beam) -> list[str]:
         """Each line's best translation; for a blank line, an empty one."""
@@ -107,7 +113,7 @@ class Translator:
         rows = [[*model.source.vocabulary.indices(job.tokens), EOS] for job in jobs]
         width = max(map(len, rows))
         source = torch.tensor([row + [PAD] * (width - len(row)) for row in rows]).to(self._device)
-        found = beam_search([model.network], source, options)
+        found = beam_search(self._ensemble, source, options)
         ranked = (part[:, :nbest].tolist() for part in (found.tokens, found.lengths, found.scores))
         for job, *hypotheses in zip(jobs, *ranked, strict=True):
             for indices, length, score in zip(*hypotheses, strict=True):

@@ -1,0 +1,87 @@
+"""One or more networks as search sees them: next-word probabilities, exact or fast."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from .bag import at_least_float32
+from .int8 import Int8Products, Product, int8_is_fast
+from .network import Network
+from .shortlist import ShortOutput, choose_words
+
+
+class Ensemble:
+    """Networks whose probabilities are averaged. Holds nothing of any one search.
+
+    `fast` multiplies in int8 where that is quicker, from the weights as they are now, and
+    scores only a shortlist of words if every network has a bag predictor.
+    """
+
+    def __init__(self, networks: Sequence[Network], fast: bool = False) -> None:
+        self.networks = networks
+        self.shortlisted = fast and all(network.predictor for network in networks)
+        self.linear: Product = F.linear
+        example = networks[0].decoder.output_weight
+        if fast and int8_is_fast(example.device) and example.dtype == torch.float32:
+            self.linear = Int8Products(w for n in networks for w in n.decoder.step_weights())
+
+    def default_length_limit(self) -> tuple[float, int]:
+        """Twice the length to expect, and some: a fixed limit would cut long translations."""
+        return 2 * max(float(network.length_ratio) for network in self.networks), 20
+
+
+class Decoding:
+    """An ensemble's state while it translates one batch."""
+
+    def __init__(self, ensemble: Ensemble, source: Tensor) -> None:
+        networks, self.linear = ensemble.networks, ensemble.linear
+        self.decoders = [network.decoder for network in networks]
+        encodings = [network.encoder(source) for network in networks]
+        started = [d.start(encoding) for d, encoding in zip(self.decoders, encodings, strict=True)]
+        self.memories = [memory for memory, _ in started]
+        self.states = [state for _, state in started]
+        self.shortlists: Tensor | None = None
+        self.outputs: list[ShortOutput] = []
+        if ensemble.shortlisted:
+            logits = [
+                network.predictor.all_words(encoding, network.decoder.output_weight, self.linear)
+                for network, encoding in zip(networks, encodings, strict=True)
+                if network.predictor
+            ]
+            lengths = (~encodings[0].padding).sum(1)
+            self.shortlists, counted = choose_words(sum(logits[1:], logits[0]), lengths)
+            self.outputs = [
+                ShortOutput.of(decoder.output_weight, decoder.output_bias, self.shortlists, counted)
+                for decoder in self.decoders
+            ]
+
+    def log_probs(self, previous: Tensor) -> Tensor:
+        """(sentences, beams, choices) after the words `previous` (sentences, beams)."""
+        each = []
+        for i, decoder in enumerate(self.decoders):
+            features, _, self.states[i] = decoder.step(
+                previous, self.memories[i], self.states[i], self.linear
+            )
+            if self.outputs:
+                scores = self.outputs[i].scores(features)
+            else:
+                scores = decoder.word_scores(features, self.linear)
+            scores = at_least_float32(scores)
+            each.append(torch.log_softmax(scores, -1, out=scores))
+        return each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
+
+    def words(self, choices: Tensor) -> Tensor:
+        """The words that `choices` (sentences, n), places in `log_probs`, stand for."""
+        return choices if self.shortlists is None else self.shortlists.gather(1, choices)
+
+    def keep_sentences(self, sentences: Tensor) -> None:
+        self.memories = [memory.select(sentences) for memory in self.memories]
+        self.outputs = [output.select(sentences) for output in self.outputs]
+        if self.shortlists is not None:
+            self.shortlists = self.shortlists[sentences]
+
+    def keep_rows(self, rows: Tensor) -> None:
+        self.states = [state.select(rows) for state in self.states]
