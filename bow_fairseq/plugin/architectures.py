@@ -36,13 +36,13 @@ _PAPER_RECIPE = {
 }
 _SMALL_RECIPE = {
     **_EVERY_RECIPE,
-    "lr": [4e-3],
+    "lr": [3e-3],
     "adam_betas": "(0.9, 0.98)",
     "weight_decay": 0.05,
     "lr_scheduler": SCHEDULER,
     "clip_norm": 1.0,
     "label_smoothing": 0.1,
-    "max_tokens": 1200,
+    "max_tokens": 1024,  # fairseq skips any sentence that is longer than a batch
     "max_epoch": 10,
 }
 
