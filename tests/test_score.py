@@ -99,3 +99,10 @@ def test_nist_sets_are_matched_by_id_and_plain_text_follows_the_source(tmp_path)
     assert rows[0]["bleu_signature"].startswith("nrefs:2")
     write_lines(tmp_path / "hyp.sgm", nist_set("tstset", [("a", 1, "x"), ("c", 1, "y")]))
     assert "lacks segment 1 of document b" in refusal(bow(*command, cwd=tmp_path, check=False))
+
+
+def test_one_file_may_hold_the_source_and_the_reference(tmp_path):
+    both = nist_set("srcset", [("a", "", "甲")]) + nist_set("refset", [("a", "", "one")])
+    path = write_lines(tmp_path / "both.xml", both)
+    outputs = Outputs.read([write_lines(tmp_path / "hyp", ["two"])], [path], path)
+    assert (outputs.sources, outputs.references) == (["甲"], [["one"]])

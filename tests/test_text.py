@@ -97,15 +97,16 @@ def test_tokens_group_into_words(subwords):
 
 @given(st.text("ab .,!。你\t", max_size=200), st.integers(1, 30))
 def test_parts_fit_and_lose_no_character(line, limit):
-    parts = split_line(line, lambda text: len(text) <= limit)
-    assert all(len(part) <= limit for part in parts)
+    parts = split_line(line, len, limit)
+    assert all(len(part) <= 2 * limit for part in parts)
     assert "".join("".join(parts).split()) == "".join(line.split())
 
 
 def test_long_lines_break_at_sentences_then_clauses():
     line = "他说：“好。”It cost 3.5 e.g. here. One two three, four five six"
     parts = ["他说：“好。”", "It cost 3.5 e.g. here.", "One two three,", "four five six"]
-    assert split_line(line, lambda text: len(text) < 25) == parts
+    assert split_line(line, len, 12) == parts
+    assert split_line(line, len, len(line)) == [line]
     assert join_parts(["好。", "好。", "", "A.", "B."]) == "好。好。A. B."
 
 
@@ -164,4 +165,4 @@ def test_broken_nist_sets_are_refused_with_the_line(text, message, tmp_path):
 @given(st.integers(0, len(SGML) - 1))
 def test_a_nist_set_cut_anywhere_is_refused(length):
     with pytest.raises(UserError):
-        _parse(SGML[:length], Path("set.sgm"))
+        _parse(SGML[:length], Path("set.sgm"), "refset")

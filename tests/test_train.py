@@ -17,6 +17,7 @@ from bow_fairseq.workflows.model_folder import Model
 from bow_fairseq.workflows.training.monitor import Monitor
 from bow_fairseq.workflows.training.plan import CorpusSize, Effort, Plan
 from bow_fairseq.workflows.training.request import Request
+from bow_fairseq.workflows.training.survey import Survey
 
 
 def tsv(folder, pairs, name="corpus.tsv"):
@@ -157,3 +158,14 @@ def test_more_time_or_text_never_gives_a_narrower_network():
     for widths in (by_time, by_text):
         assert widths == sorted(widths)
         assert (widths[0], widths[-1]) == (128, 512)
+
+
+def test_a_repetitive_corpus_keeps_most_of_its_sentences_for_training(tmp_path):
+    survey = Survey.of([tsv(tmp_path, TRAINING[:1100] * 30)], "utf-8")
+    assert 30 < len(survey.held_out()) < 80
+
+
+def test_model_whose_checkpoints_are_gone_is_not_trained_over(demo, tmp_path):
+    copy = shutil.copytree(demo[0] / "model", tmp_path / "m", ignore=shutil.ignore_patterns("*.pt"))
+    result = bow("train", "--train", demo[0] / "synthetic-train.tsv", "--out", copy, check=False)
+    assert "holds a model" in refusal(result)

@@ -31,7 +31,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise UserError(f"{path}: no such checkpoint")
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
-        return {key: checkpoint[key] for key in ("cfg", "model", "task_state")}
+        return {key: checkpoint[key] for key in ("cfg", "model", "task_state", "extra_state")}
     except (pickle.UnpicklingError, RuntimeError, OSError, EOFError, LookupError, TypeError):
         raise UserError(f"{path} is cut off, or is no checkpoint made by fairseq-train") from None
 

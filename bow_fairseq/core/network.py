@@ -13,7 +13,7 @@ from .predictor import BagPredictor
 
 class Network(nn.Module):
     length_ratio: Tensor  # target tokens for each source token in training, at least 1
-    familiar_length: Tensor  # the source length that 99.9% of the training pairs keep to
+    familiar_length: Tensor  # the source length that 99% of the training pairs keep to
 
     def __init__(self, config: NetworkConfig, source_words: int, target_words: int) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class Network(nn.Module):
     def note_lengths(self, source: np.ndarray, target: np.ndarray) -> None:
         """Take in a training corpus's sentence lengths. Fine-tuning never shrinks the figures."""
         self.length_ratio.clamp_(min=float(target.sum() / source.sum()))
-        self.familiar_length.clamp_(min=float(np.quantile(source, 0.999, method="higher")))
+        self.familiar_length.clamp_(min=float(np.quantile(source, 0.99, method="higher")))
 
     def start(self, source: Tensor) -> tuple[Memory, DecoderState]:
         return self.decoder.start(self.encoder(source))

@@ -11,6 +11,7 @@ from ..symbols import EOS, PAD, UNK
 from .ensemble import Decoding, Ensemble
 
 _BLOCK = 32
+_HYPOTHESES_AT_ONCE = {"cpu": 640, "other": 5120}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Hypotheses(NamedTuple):
     log_probs: Tensor  # (batch, beam, longest)
     lengths: Tensor  # (batch, beam)
     scores: Tensor  # (batch, beam)
+
+
+def sentences_at_once(device: torch.device, beam: int) -> int:
+    """A good batch: beyond it the word scores outgrow the cache, and then the memory."""
+    return max(1, _HYPOTHESES_AT_ONCE["cpu" if device.type == "cpu" else "other"] // beam)
 
 
 def best_extensions(log_probs: Tensor, totals: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:

@@ -25,26 +25,30 @@ class Outputs:
     ) -> "Outputs":
         """Sets are matched by their ids. Plain lines follow the source's order, if it has ids."""
         sources = [source] if source else []
-        paths = dict.fromkeys([*sources, *references, *hypotheses])
-        files = {path: read_versions(path, encoding) for path in paths}
-        counts = [(path, len(version)) for path in files for version in files[path]]
+        roles = {"srcset": sources, "refset": references, "tstset": hypotheses}
+        files = {
+            (path, kind): read_versions(path, encoding, kind)
+            for kind, paths in roles.items()
+            for path in paths
+        }
+        counts = [(path, len(version)) for (path, _), file in files.items() for version in file]
         require_equal_counts(counts)
         if not counts[0][1]:
             raise UserError(f"{name_of(counts[0][0])} is empty; there is nothing to score")
-        keys = next((list(v[0]) for v in files.values() if isinstance(v[0], dict)), [])
+        keys = next((list(file[0]) for file in files.values() if isinstance(file[0], dict)), [])
 
-        def texts(path: Path) -> list[list[str]]:
-            return [_in_order(version, keys, path) for version in files[path]]
+        def texts(path: Path, kind: str) -> list[list[str]]:
+            return [_in_order(version, keys, path) for version in files[path, kind]]
 
         systems = [
-            (name_of(path) + (f" #{number}" if len(files[path]) > 1 else ""), lines)
+            (name_of(path) + (f" #{number}" if len(files[path, "tstset"]) > 1 else ""), lines)
             for path in hypotheses
-            for number, lines in enumerate(texts(path), 1)
+            for number, lines in enumerate(texts(path, "tstset"), 1)
         ]
         return cls(
             systems,
-            [lines for path in references for lines in texts(path)],
-            texts(source)[0] if source else None,
+            [lines for path in references for lines in texts(path, "refset")],
+            texts(source, "srcset")[0] if source else None,
         )
 
 

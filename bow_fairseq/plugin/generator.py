@@ -6,10 +6,11 @@ from functools import cache
 from typing import Any
 
 from fairseq.dataclass.configs import GenerationConfig
+from torch import Tensor
 
 from ..core.ensemble import Ensemble
-from ..core.search import SearchOptions, beam_search
-from ..symbols import EOS
+from ..core.search import SearchOptions, beam_search, sentences_at_once
+from ..symbols import EOS, PAD
 from .model import BowLstmModel
 
 FROM_THE_MODEL = -1  # as --max-len-b: neither length flag was given
@@ -95,7 +96,13 @@ class Generator:
     ) -> list[list[dict[str, Any]]]:
         if any(value is not None for value in forced.values()):
             return self.stock().generate(models, sample, **forced)
-        found = beam_search(self.ensemble, sample["net_input"]["src_tokens"], self.options)
+        source = sample["net_input"]["src_tokens"]
+        batches = source.split(sentences_at_once(source.device, self.options.beam))
+        return [hypotheses for batch in batches for hypotheses in self._search(batch)]
+
+    def _search(self, source: Tensor) -> list[list[dict[str, Any]]]:
+        longest = int((source != PAD).sum(1).max())
+        found = beam_search(self.ensemble, source[:, :longest], self.options)
         tokens, log_probs, lengths, scores = (part.cpu() for part in found)
         return [
             [

@@ -34,28 +34,33 @@ def has_set_suffix(path: Path) -> bool:
     return Path(path.name.lower().removesuffix(".gz")).suffix in _SUFFIXES
 
 
-def read_versions(path: Path, encoding: str = "utf-8") -> list[Segments] | list[list[str]]:
-    """Each reference or system in a NIST set, or the lines of a plain file as the only one."""
+def read_versions(
+    path: Path, encoding: str = "utf-8", kind: str = "srcset"
+) -> list[Segments] | list[list[str]]:
+    """Each reference or system in a NIST set, or the lines of a plain file as the only one.
+
+    From a file with several kinds of set, only those of this `kind`.
+    """
     lines = list(read_lines(path, encoding))
     if has_set_suffix(path) or _OPENING.match(next(filter(str.strip, lines), "")):
-        return _parse("\n".join(lines), path)
+        return _parse("\n".join(lines), path, kind)
     return [lines]
 
 
 def read_segments(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     """The segments of a source set, in order."""
-    versions = _parse("\n".join(read_lines(path, encoding)), path)
+    versions = _parse("\n".join(read_lines(path, encoding)), path, "srcset")
     if len(versions) > 1:
         raise UserError(f"{path} holds {len(versions)} versions of the text; give the srcset")
     yield from versions[0].values()
 
 
-def _parse(text: str, path: Path) -> list[Segments]:
+def _parse(text: str, path: Path, kind: str) -> list[Segments]:
     def refuse(offset: int, problem: str) -> UserError:
         line = text.count("\n", 0, offset) + 1
         return UserError(f"{path}, line {line}: {problem}; this is no whole NIST set")
 
-    versions: dict[tuple[str, str], Segments] = {}
+    versions: dict[tuple[str, ...], Segments] = {}
     opened: dict[str, dict[str, str]] = {}  # the attributes of the open set, doc and seg
     start = 0
     for markup in _MARKUP.finditer(text):
@@ -68,12 +73,15 @@ def _parse(text: str, path: Path) -> list[Segments]:
         if not markup["closing"]:
             found = _ATTRIBUTE.findall(markup["attributes"])
             opened[tag] = {name.lower(): "".join(values) for name, *values in found}
+            opened[tag][f"<{tag}>"] = markup["tag"].lower()
             start = markup.end()
             if not markup["attributes"].endswith("/"):
                 continue
         if tag == "seg":
             names = {**opened["set"], **opened["doc"]}
-            segments = versions.setdefault((names.get("refid", ""), names.get("sysid", "")), {})
+            segments = versions.setdefault(
+                tuple(names.get(name, "") for name in ("<set>", "refid", "sysid")), {}
+            )
             key = (names.get("docid", ""), opened["seg"].get("id", str(len(segments) + 1)))
             if key in segments:
                 raise refuse(start, f"segment {key[1]} of document {key[0]} comes twice")
@@ -83,7 +91,8 @@ def _parse(text: str, path: Path) -> list[Segments]:
         raise refuse(
             len(text), f"<{[*opened][-1]}> is never closed" if opened else "no <seg> found"
         )
-    return list(versions.values())
+    wanted = [segments for name, segments in versions.items() if name[0] == kind]
+    return wanted or list(versions.values())
 
 
 def _unescape(segment: str) -> str:

@@ -11,10 +11,18 @@ _SENTENCE_END = re.compile(f"[。！？][。！？{_CLOSERS}]*|[.!?][{_CLOSERS}]
 _WEAKER_BREAKS = (re.compile(r"[，；：、]|[,;:]\s"), re.compile(r"\s"))
 
 
-def split_line(line: str, fits: Callable[[str], bool]) -> list[str]:
-    """`line` if it fits; else its sentences, each halved at clauses or words until it fits."""
-    if fits(line):
+def split_line(line: str, length: Callable[[str], int], familiar: int) -> list[str]:
+    """A line of `familiar` length as it is, and a longer one as its sentences.
+
+    Cutting inside a sentence costs more, so only one of over twice that length is halved, at
+    clauses or words.
+    """
+    if length(line) <= familiar:
         return [line]
+
+    def fits(text: str) -> bool:
+        return length(text) <= 2 * familiar
+
     cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(line)), len(line)]
     return [part for start, end in pairwise(cuts) for part in _halves(line[start:end], fits)]
 

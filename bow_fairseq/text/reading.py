@@ -43,7 +43,7 @@ def exact_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
                 if _NOT_TEXT in line:
                     raise UserError(
                         f"{name}, line {number}: this is not {encoding} text; save the file as "
-                        "UTF-8, or name its encoding with --encoding (gb18030, utf-16, cp1252...)"
+                        "UTF-8, or give bow-fairseq its --encoding (gb18030, utf-16, cp1252...)"
                     )
                 if number == 1 and line.count("\r") > 1 and not line.endswith("\n"):
                     raise UserError(f"{name} ends its lines with CR alone; save it with LF or CRLF")

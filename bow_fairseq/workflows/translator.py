@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import torch
 
 from ..core.ensemble import Ensemble
-from ..core.search import SearchOptions, beam_search
+from ..core.search import SearchOptions, beam_search, sentences_at_once
 from ..errors import UserError
 from ..symbols import EOS, PAD
 from ..text.parts import join_parts, split_line
@@ -19,9 +20,8 @@ from .model_folder import Model
 from .translation import Alternative, Part, Translation
 
 WIDEST_BEAM = 256
-_PART_TOKENS = (20, 512)  # the least and the most to which a model's familiar length is held
-_BATCH_ROWS = {"cpu": 640, "cuda": 5120}  # hypotheses in one search
-_SOURCE_TOKENS_A_ROW = 12
+_FAMILIAR_LENGTHS = (16, 256)  # the bounds to which a model's own figure is held
+_SOURCE_TOKENS_A_HYPOTHESIS = 12  # long sources make for smaller batches
 
 
 @dataclass
@@ -40,8 +40,8 @@ class Translator:
         self._device = choose_device(device)
         self._model = model
         self._ensemble = Ensemble([model.network.to(self._device)], fast)
-        least, most = _PART_TOKENS
-        self._longest_part = min(max(int(model.network.familiar_length), least), most)
+        least, most = _FAMILIAR_LENGTHS
+        self._familiar_length = min(max(int(model.network.familiar_length), least), most)
 
     @classmethod
     def load(
@@ -84,22 +84,16 @@ class Translator:
         return results
 
     def _parts(self, line: str) -> list[list[str]]:
-        split = self._model.source.split
-        line = line.strip()
-        parts = [split(line)]
-        if len(parts[0]) >= self._longest_part:  # the end-of-sentence token counts too
-            texts = split_line(line, lambda text: len(split(text)) < self._longest_part)
-            parts = [split(text) for text in texts]
-        return [tokens for tokens in parts if tokens]
+        split = cache(self._model.source.split)
+        parts = split_line(line.strip(), lambda text: len(split(text)), self._familiar_length)
+        return [tokens for tokens in map(split, parts) if tokens]
 
     def _batches(self, jobs: Iterable[_Job], beam: int) -> Iterator[list[_Job]]:
-        rows = _BATCH_ROWS[self._device.type]
+        sentences = sentences_at_once(self._device, beam)
+        tokens = sentences * beam * _SOURCE_TOKENS_A_HYPOTHESIS
         batch: list[_Job] = []
         for job in sorted(jobs, key=lambda job: len(job.tokens)):
-            size = len(batch) + 1
-            if batch and (
-                size * beam > rows or size * len(job.tokens) > rows * _SOURCE_TOKENS_A_ROW
-            ):
+            if batch and (len(batch) == sentences or len(batch) * len(job.tokens) >= tokens):
                 yield batch
                 batch = []
             batch.append(job)

@@ -5,13 +5,14 @@ import logging
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
 
 from ... import register
+from ...core.config import NetworkConfig
 from ...core.network import Network
 from ...errors import UserError
 from ..export import NETWORK_PREFIX
@@ -145,8 +146,8 @@ def training_config(
     }
     given = {flag.split("=")[0] for flag in request.fairseq_flags}
     if not given & {"--arch", "-a"}:  # a named architecture brings its own sizes and recipe
-        network = {name.replace("_", "-"): value for name, value in asdict(plan.network).items()}
-        flags.update(network, arch="bow_lstm_small", lr=plan.learning_rate)
+        shape = {name.replace("_", "-"): value for name, value in asdict(plan.network).items()}
+        flags.update(shape, arch="bow_lstm_small", lr=plan.learning_rate)
         if not given & {"--batch-size", "--max-sentences"}:
             flags["max-tokens"] = plan.batch_tokens
 
@@ -160,6 +161,11 @@ def training_config(
     args = options.parse_args_and_arch(parser, [str(data), *_spell(flags), *request.fairseq_flags])
     if args.arch not in ARCHITECTURES:
         refuse(f"a model folder holds one of {', '.join(ARCHITECTURES)}, not {args.arch}")
+    network = NetworkConfig.from_settings(vars(args))
+    if request.init and replace(network, dropout=plan.network.dropout) != plan.network:
+        refuse(
+            "a network that starts from --init keeps its shape, and its predictor or lack of one"
+        )
     if args.save_dir != str(folder.checkpoints) or args.no_save or args.no_last_checkpoints:
         refuse("the model is made from its checkpoints, so they must be saved under --out")
     return convert_namespace_to_omegaconf(args)

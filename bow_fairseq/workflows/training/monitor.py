@@ -28,13 +28,19 @@ class Progress:
 
 class Monitor(logging.Handler):
     def __init__(
-        self, request: Request, config: Any, history: Path, show: Callable[[Progress], None]
+        self,
+        request: Request,
+        config: Any,
+        history: Path,
+        show: Callable[[Progress], None],
+        seconds_trained: float = 0.0,
     ) -> None:
         super().__init__()
         self.request, self.limits = request, config.optimization
         self.history, self.show = history, show
         self.progress = Progress()
-        self.began = self.last_step = time.monotonic()
+        self.last_step = time.monotonic()
+        self.began = self.last_step - seconds_trained  # a resumed run shares the one budget
         self.first_done: tuple[float, float] | None = None
         self.allowed = request.seconds_left()
         self._leave_time_for(_FIRST_GUESS * self.allowed)
@@ -72,7 +78,7 @@ class Monitor(logging.Handler):
         # A resumed run starts part of the way in, so pace is measured from the first report.
         then, before = self.first_done = self.first_done or (now, done)
         left = (1 - done) * (now - then) / (done - before) if done > before else float("inf")
-        left = max(0.0, min(left, self.request.seconds_left()))
+        left = max(0.0, min(left, self.allowed - (now - self.began)))
         self.progress = Progress(
             min(1.0, max(done, (now - self.began) / self.allowed)),
             epoch,

@@ -60,11 +60,11 @@ class Plan:
 
         epochs = min(_affordable_epochs(network, corpus, effort), most_epochs(corpus, effort))
         tokens_seen = epochs * _epoch_tokens(corpus)
-        batch_tokens = min(8000, max(LONGEST_PAIR + 1, round(math.sqrt(tokens_seen) / 2.5)))
+        batch_tokens = min(8000, max(LONGEST_PAIR + 1, round(math.sqrt(tokens_seen) / 3)))
         updates = tokens_seen / batch_tokens
         # Text that is seen again and again gets memorised.
         dropout = round(min(0.4, 0.075 * math.log2(max(epochs / 2, 1))), 2)
-        rate = 0.01 * 128 / network.decoder_hidden_size
+        rate = 0.004 * math.sqrt(128 / network.decoder_hidden_size)
         return cls(
             replace(network, dropout=dropout),
             batch_tokens,

@@ -29,14 +29,15 @@ from ..translator import Translator
 from . import fairseq_commands as fairseq
 from .monitor import Monitor, Progress
 from .plan import Effort, Plan, merges_for, most_epochs
-from .prepare import LEFT_OUT, VALIDATION_TEXT, learn_tokenizers, write_tokens
+from .prepare import LEFT_OUT, VALIDATION_TEXT, Prepared, learn_tokenizers, write_tokens
 from .request import Request
 from .run_folder import Run, RunFolder
 from .survey import Survey
 
 PICTURE = "learning-curve.png"
 _PAIRS_A_WORKER = 100_000
-_LEAST_SECONDS = 3  # in which training is worth starting; also what saving the model takes
+_LEAST_SECONDS = 12  # in which the trainer can start, validate and stop
+_SAVING_SECONDS = 3
 
 
 class Display(Protocol):
@@ -70,11 +71,14 @@ def train(request: Request, display: Display) -> None:
                 f"{request.out} is trained already; give more --minutes or --epochs to go on"
             )
             return
-        if run:
+        if run and folder.has_learned():
             display.say(f"Resuming the run in {request.out}")
         else:
             with fairseq.logging_to(folder.log):
-                run = Run(identity, *_prepare(request, surveys, init, folder, device, display))
+                prepared = (
+                    run.prepared if run else _prepare(request, surveys, init, folder, display)
+                )
+            run = Run(identity, prepared, _plan(request, prepared, init))
             folder.record(run)
         del surveys, init
         _describe(run, folder, display)
@@ -93,35 +97,41 @@ def _finished_budget(model: Path) -> Any:
     return finished and read_versioned_json(model / CONFIG)["training"].get("budget")
 
 
+def _effort(request: Request) -> Effort:
+    if request.minutes is None:
+        return Effort(None, request.epochs)
+    rate = matmul_rate(choose_device(request.device))
+    return Effort(rate * max(request.seconds_left(), 1), request.epochs)
+
+
+def _plan(request: Request, prepared: Prepared, init: Model | None) -> Plan:
+    plan = Plan.choose(prepared.size, _effort(request), init.network.config if init else None)
+    predictor = plan.network.bow_predictor and request.bag
+    return replace(plan, network=replace(plan.network, bow_predictor=predictor))
+
+
 def _prepare(
     request: Request,
     surveys: Sequence[Survey],
     init: Model | None,
     folder: RunFolder,
-    device: torch.device,
     display: Display,
-) -> tuple[Any, Plan]:
+) -> Prepared:
     display.say(f"Preparing {surveys[0].pairs:,} pairs")
-    rate = matmul_rate(device) if request.minutes else None
-
-    def effort() -> Effort:
-        return Effort(rate and rate * max(request.seconds_left(), 1), request.epochs)
-
     if init:
         tokenizers = [init.source, init.target]
         fairseq.write_initial_weights(init.network, folder.initial_weights, predictor=request.bag)
     else:
-        tokenizers = learn_tokenizers(surveys[0], merges_for(surveys[0].target_bytes, effort()))
+        tokenizers = learn_tokenizers(
+            surveys[0], merges_for(surveys[0].target_bytes, _effort(request))
+        )
     for side, tokenizer in zip(SIDES, tokenizers, strict=True):
         save_tokenizer(tokenizer, folder.data, side)
     with tempfile.TemporaryDirectory(dir=folder.data) as tokens:
         prepared = write_tokens(request, surveys, tokenizers, Path(tokens), folder.root)
         workers = min(torch.get_num_threads(), 1 + surveys[0].pairs // _PAIRS_A_WORKER)
         fairseq.preprocess(Path(tokens), folder.data, workers)
-    plan = Plan.choose(prepared.size, effort(), init.network.config if init else None)
-    if not request.bag:
-        plan = replace(plan, network=replace(plan.network, bow_predictor=False))
-    return prepared, plan
+    return prepared
 
 
 def _describe(run: Run, folder: RunFolder, display: Display) -> None:
@@ -142,14 +152,17 @@ def _fit(
     with fairseq.logging_to(folder.log):
         config = fairseq.training_config(request, folder, run.plan, epochs, device, tokenizer)
     if request.seconds_left() < _LEAST_SECONDS:
-        raise UserError("preparing took all of --minutes; it is kept, so run the command again")
+        raise UserError(
+            "preparing left no time to train; it is kept, so run again with more --minutes"
+        )
     sizes = config.model
     display.say(
         f"Width {sizes.decoder_hidden_size}, {sizes.encoder_layers} + {sizes.decoder_layers} "
         f"layers, {run.prepared.size.target_words:,} target subwords, on {device}; "
         f"fairseq's log is {folder.log}"
     )
-    with fairseq.logging_to(folder.log, Monitor(request, config, folder.history, display.show)):
+    monitor = Monitor(request, config, folder.history, display.show, folder.seconds_trained())
+    with fairseq.logging_to(folder.log, monitor):
         fairseq.train(config)
 
     # Averaging helps when the best checkpoints are near each other, so validation decides.
@@ -165,7 +178,7 @@ def _fit(
         model.training.update(averaged=count, validation_bleu=score)
         if not best or score >= best.training["validation_bleu"]:
             best = model
-        if request.seconds_left() < time.monotonic() - start + _LEAST_SECONDS:
+        if request.seconds_left() < time.monotonic() - start + _SAVING_SECONDS:
             break
     assert best
     display.say(

@@ -10,6 +10,7 @@ from typing import Any
 
 import filelock
 
+from ...core.checkpoint import read_checkpoint
 from ...core.config import NetworkConfig
 from ...errors import UserError
 from ..model_folder import CONFIG, FORMAT_VERSION, read_versioned_json, write_json
@@ -32,11 +33,20 @@ class RunFolder:
         self.root = model / "training"
         self.data = self.root / "data"
         self.checkpoints = self.root / "checkpoints"
+        self.last_checkpoint = self.checkpoints / "checkpoint_last.pt"
         self.initial_weights = self.data / "initial.pt"
         self.log = self.root / "fairseq.log"
         self.history = self.root / "history.jsonl"
         self._record = self.root / "run.json"
         self._mark = self.root / "README.txt"
+
+    def has_learned(self) -> bool:
+        return self.last_checkpoint.exists()
+
+    def seconds_trained(self) -> float:
+        if not self.has_learned():
+            return 0.0
+        return read_checkpoint(self.last_checkpoint)["extra_state"]["previous_training_time"]
 
     def check_free(self) -> None:
         """Refuse a place that holds anything but a run of ours."""
@@ -44,7 +54,7 @@ class RunFolder:
             raise UserError(
                 f"fairseq cannot use a path with {os.pathsep} or ${{; rename {self.model}"
             )
-        if self._record.exists() or not self.model.exists():
+        if (self._record.exists() and self.has_learned()) or not self.model.exists():
             return
         if (self.model / CONFIG).exists():
             raise UserError(
@@ -82,13 +92,14 @@ class RunFolder:
                     Prepared(**{**prepared, "size": CorpusSize(**prepared["size"])}),
                     Plan(**{**plan, "network": NetworkConfig(**plan["network"])}),
                 )
-            if (self.model / CONFIG).exists() or any(self.checkpoints.glob("checkpoint*.pt")):
+            if self.has_learned():
                 raise UserError(
                     f"{self.model} holds a run that differs in: {', '.join(differing)}; "
                     "choose another --out, or repeat that run's command to resume it"
                 )
             self._record.unlink()
-        shutil.rmtree(self.data, ignore_errors=True)
+        for folder in (self.data, self.checkpoints):
+            shutil.rmtree(folder, ignore_errors=True)
         self.history.unlink(missing_ok=True)
         self.data.mkdir()
         return None

@@ -13,6 +13,7 @@ from ...text.reading import name_of, read_pairs
 
 LONGEST_TEXT = 8192  # characters on one side of a pair
 VALIDATION_PAIRS = 1000
+_HELD_OUT_SHARE = 0.05
 SAMPLED_PAIRS = 100_000  # for learning subwords
 
 
@@ -29,7 +30,7 @@ class Survey:
     target_bytes: int
     fingerprint: str
     sample: list[tuple[str, str]]
-    candidates: list[str]  # distinct sources in a random order, from which to hold some out
+    candidates: list[str]  # distinct sources in a random order, from which to validate
 
     @classmethod
     def of(cls, paths: Sequence[Path], encoding: str) -> "Survey":
@@ -42,6 +43,7 @@ class Survey:
         sample: list[tuple[str, str]] = []
         # Drawing by a hash of the source keeps a sentence's copies together, whatever the seed.
         drawn: list[tuple[int, str]] = []
+        members: set[str] = set()
         pairs = target_bytes = 0
         for source, target in read_pairs(paths, encoding):
             source_bytes, encoded = source.encode(), target.encode()
@@ -55,9 +57,11 @@ class Survey:
             elif (place := int(draw.random() * pairs)) < SAMPLED_PAIRS:
                 sample[place] = (source, target)
             entry = (zlib.crc32(source_bytes), source)
-            full = len(drawn) == VALIDATION_PAIRS
-            if (not full or entry > drawn[0]) and entry not in drawn:
-                (heapq.heapreplace if full else heapq.heappush)(drawn, entry)
+            if source not in members and (len(drawn) < VALIDATION_PAIRS or entry > drawn[0]):
+                members.add(source)
+                heapq.heappush(drawn, entry)
+                if len(drawn) > VALIDATION_PAIRS:
+                    members.remove(heapq.heappop(drawn)[1])
         if not pairs:
             names = " and ".join(map(str, paths))
             raise UserError(f"{names}: no pair with text on both sides; there is nothing to learn")
@@ -65,8 +69,9 @@ class Survey:
         return cls(pairs, target_bytes, digest.hexdigest(), sample, candidates)
 
     def held_out(self) -> set[str]:
-        """Sources for validation: a twentieth of the distinct ones, within bounds."""
+        """Sources for validation: about a twentieth of the distinct ones, but never all."""
         if len(self.candidates) < 2:
             raise UserError("the corpus has one distinct sentence, too few to hold any out")
-        distinct = self.pairs if len(self.candidates) == VALIDATION_PAIRS else len(self.candidates)
-        return set(self.candidates[: max(1, distinct // 20)])
+        least = (1 - _HELD_OUT_SHARE) * 2**32
+        first, *others, _ = self.candidates
+        return {first, *(source for source in others if zlib.crc32(source.encode()) >= least)}

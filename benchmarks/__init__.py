@@ -1,0 +1,1 @@
+"""Speed beside stock fairseq and Marian: `python -m benchmarks`."""
