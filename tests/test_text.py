@@ -166,3 +166,17 @@ def test_broken_nist_sets_are_refused_with_the_line(text, message, tmp_path):
 def test_a_nist_set_cut_anywhere_is_refused(length):
     with pytest.raises(UserError):
         _parse(SGML[:length], Path("set.sgm"), "refset")
+
+
+@pytest.mark.parametrize(
+    ("content", "pairs"),
+    [
+        ('"a"\t"x"\n"b"\t"y"\n', [("a", "x"), ("b", "y")]),
+        ('a\t"x, y"\nb\tz\n', [("a", "x, y"), ("b", "z")]),
+        ('a\t"say ""x"""\nb\ty, z\n', [("a", 'say "x"'), ("b", "y, z")]),
+        ('a\t"Go."\nb\ty, z\n', [("a", '"Go."'), ("b", "y, z")]),
+        ('a\t"Go."\nb\tsay "x"\n', [("a", '"Go."'), ("b", 'say "x"')]),
+    ],
+)
+def test_a_spreadsheets_quotes_are_removed_and_the_texts_own_kept(content, pairs, tmp_path):
+    assert list(read_pairs([saved(tmp_path, content)])) == pairs

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from ..errors import UserError
 
 LONGEST_LINE = 1_000_000  # characters
 STANDARD_INPUT = Path("-")
+_QUOTED = re.compile('"[^"]*(""[^"]*)*"')
 
 # Decoders work on whole buffers. Marking bad bytes, with the one character that text may not
 # hold anyway, lets the complaint name their line.
@@ -73,7 +75,7 @@ def require_equal_counts(counts: Sequence[tuple[Path, int]]) -> None:
         if count != expected:
             raise UserError(
                 f"{name_of(first)} has {expected} lines but {name_of(path)} has {count}; "
-                "they must match line by line"
+                "they must match line by line, blank lines included"
             )
 
 
@@ -91,9 +93,26 @@ def read_pairs(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[tuple
     require_equal_counts([(paths[0], sources), (paths[1], targets)])
 
 
+def _quoted_by_a_spreadsheet(path: Path, encoding: str) -> bool:
+    """Quotation marks are text, unless all of a file's are as a spreadsheet's export puts them."""
+    doubled = bare_comma = False
+    for line in read_lines(path, encoding):
+        for field in map(str.strip, line.split("\t")):
+            if '"' not in field:
+                bare_comma |= "," in field
+            elif _QUOTED.fullmatch(field):
+                doubled |= '"' in field[1:-1]
+            else:
+                return False
+    return doubled or not bare_comma
+
+
 def _tsv_pairs(path: Path, encoding: str) -> Iterator[tuple[str, str]]:
+    quoted = _quoted_by_a_spreadsheet(path, encoding)
     for number, line in enumerate(read_lines(path, encoding), 1):
         fields = [field.strip() for field in line.split("\t")]
+        if quoted:
+            fields = [f[1:-1].replace('""', '"').strip() if '"' in f else f for f in fields]
         if not any(fields):
             yield "", ""
         elif len(fields) < 2 or any(fields[2:]):
