@@ -9,7 +9,7 @@ from reference import CONFIGS, EOS, padded, random_network
 from torch.testing import assert_close
 
 from bow_fairseq import Translator
-from bow_fairseq.core import shortlist
+from bow_fairseq.core import ensemble, shortlist
 from bow_fairseq.core.ensemble import Ensemble
 from bow_fairseq.core.int8 import Int8Products, int8_is_fast
 from bow_fairseq.core.search import SearchOptions, beam_search
@@ -36,6 +36,7 @@ def test_int8_product_does_not_saturate_at_the_extremes():
 
 
 def test_shortlisted_search_scores_the_predictors_top_words_whatever_the_batch(monkeypatch):
+    monkeypatch.setattr(ensemble, "SMALLEST_VOCABULARY", 0)
     monkeypatch.setattr(shortlist, "WORDS_A_SENTENCE", 6)
     monkeypatch.setattr(shortlist, "WORDS_A_SOURCE_TOKEN", 2)
     network = random_network(CONFIGS["tied"], 75)  # in float64, which int8 leaves alone

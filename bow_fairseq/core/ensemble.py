@@ -10,21 +10,22 @@ from torch.nn import functional as F
 from .bag import at_least_float32
 from .int8 import Int8Products, Product, int8_is_fast
 from .network import Network
-from .shortlist import ShortOutput, choose_words
+from .shortlist import SMALLEST_VOCABULARY, ShortOutput, choose_words
 
 
 class Ensemble:
     """Networks whose probabilities are averaged. Holds nothing of any one search.
 
     `fast` multiplies in int8 where that is quicker, from the weights as they are now, and
-    scores only a shortlist of words if every network has a bag predictor.
+    scores only a shortlist of a large vocabulary if every network has a bag predictor.
     """
 
     def __init__(self, networks: Sequence[Network], fast: bool = False) -> None:
         self.networks = networks
-        self.shortlisted = fast and all(network.predictor for network in networks)
         self.linear: Product = F.linear
         example = networks[0].decoder.output_weight
+        large = len(example) >= SMALLEST_VOCABULARY
+        self.shortlisted = fast and large and all(network.predictor for network in networks)
         if fast and int8_is_fast(example.device) and example.dtype == torch.float32:
             self.linear = Int8Products(w for n in networks for w in n.decoder.step_weights())
 

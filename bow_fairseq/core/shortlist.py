@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ..symbols import SPECIAL_SYMBOLS
 
+SMALLEST_VOCABULARY = 6000  # a smaller one is as quick to score whole, in int8
 WORDS_A_SENTENCE = 96
 WORDS_A_SOURCE_TOKEN = 16
 
@@ -28,16 +29,24 @@ def choose_words(logits: Tensor, source_lengths: Tensor) -> tuple[Tensor, Tensor
 class ShortOutput(NamedTuple):
     """The output layer's rows for each sentence's shortlist."""
 
-    weight: Tensor  # (batch, n, width)
-    bias: Tensor  # (batch, 1, n)
+    weight: Tensor  # (sentences, n, width)
+    bias: Tensor  # (sentences, 1, n)
+    live: Tensor  # those still being translated; copying out the rest each step costs too much
 
     @classmethod
     def of(cls, weight: Tensor, bias: Tensor, words: Tensor, counted: Tensor) -> "ShortOutput":
         rows = weight.index_select(0, words.flatten()).view(*words.shape, -1)
-        return cls(rows, bias[words].masked_fill(~counted, -torch.inf)[:, None])
+        biases = bias[words].masked_fill(~counted, -torch.inf)[:, None]
+        return cls(rows, biases, torch.arange(len(words), device=words.device))
 
     def scores(self, features: Tensor) -> Tensor:
-        return torch.baddbmm(self.bias, features, self.weight.transpose(1, 2))
+        spread = features.new_zeros(len(self.weight), *features.shape[1:])
+        spread.index_copy_(0, self.live, features)
+        return torch.baddbmm(self.bias, spread, self.weight.mT).index_select(0, self.live)
 
     def select(self, sentences: Tensor) -> "ShortOutput":
-        return ShortOutput(*(part.index_select(0, sentences) for part in self))
+        live = self.live[sentences]
+        if 2 * len(live) > len(self.weight):
+            return self._replace(live=live)
+        weight, bias = self.weight.index_select(0, live), self.bias.index_select(0, live)
+        return ShortOutput(weight, bias, torch.arange(len(live), device=live.device))
