@@ -78,7 +78,7 @@ def test_mistakes_are_refused_before_any_work(source, target, flags, message, tm
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b"]
 
 
-def test_a_mistyped_fairseq_flag_does_not_block_the_mended_command(tmp_path):
+def test_a_wrong_flag_does_not_block_the_mended_command(tmp_path):
     command = [
         "train",
         "--train",
@@ -88,6 +88,7 @@ def test_a_mistyped_fairseq_flag_does_not_block_the_mended_command(tmp_path):
         "--epochs=1",
     ]
     assert "--no-such-flag" in refusal(bow(*command, "--", "--no-such-flag", check=False))
+    assert "more --minutes" in refusal(bow(*command, "--minutes=0.01", check=False))
     bow(*command, "--", "--arch=bow_lstm_paper", *TINY)
     config = Model.load(tmp_path / "m").network.config
     assert (config.attention, config.encoder_layers, config.encoder_hidden_size) == ("tanh", 3, 48)

@@ -4,7 +4,7 @@ import logging
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, wraps
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from fairseq import options, scoring
 from fairseq.data import data_utils
+from fairseq.file_chunker_utils import ChunkLineIterator
 from fairseq.file_io import PathManager
 from fairseq.optim.adam import Adam
 from fairseq.trainer import Trainer
@@ -33,6 +34,7 @@ def install() -> None:
     _wrap(data_utils, "batch_by_size", _keep_last_batch)
     _wrap(options, "parse_args_and_arch", _parse_with_defaults)
     _wrap(options, "add_preprocess_args", _check_before_preprocessing)
+    _wrap(ChunkLineIterator, "__iter__", _count_bytes_ourselves)
     _wrap(scoring, "build_scorer", _explain_score)
     _wrap(PathManager, "copy", _copy_atomically)
     _wrap(Trainer, "lr_step_update", _tell_schedule_the_budget)
@@ -94,6 +96,20 @@ def _check_before_preprocessing(original: Any, parser: Any) -> Any:
 
     parser.parse_args = partial(parse_and_check, parser.parse_args)
     return original(parser)
+
+
+def _count_bytes_ourselves(original: Any, chunk: Any) -> Iterator[str]:
+    # fairseq asks a text file for its position at every line: half of preprocessing's time.
+    position, end = chunk._start_offset, chunk._end_offset
+    if not 0 < end < 2**63 or position >= 2**63:  # no plain byte offsets
+        yield from original(chunk)
+        return
+    chunk._fd.buffer.seek(position)
+    for line in chunk._fd.buffer:
+        position += len(line)
+        if position > end:
+            return
+        yield line.decode()
 
 
 def _explain_score(original: Any, *args: Any, **kwargs: Any) -> Any:

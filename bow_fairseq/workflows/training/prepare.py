@@ -57,6 +57,7 @@ def write_tokens(
         }
         files[LEFT_OUT].write("data\tline\treason\n")
         for origin, line, source, target, split, reason in _routed(request, surveys):
+            request.require_time_to_train()
             if split:
                 sources, targets = source_tokenizer.split(source), target_tokenizer.split(target)
                 if not sources or not targets:

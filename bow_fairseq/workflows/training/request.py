@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...errors import UserError
+
+_LEAST_SECONDS = 8  # in which the trainer can start, validate and stop
+
 
 @dataclass(frozen=True)
 class Request:
@@ -27,3 +31,7 @@ class Request:
             if self.minutes is None
             else self.started + 60 * self.minutes - time.monotonic()
         )
+
+    def require_time_to_train(self) -> None:
+        if self.seconds_left() < _LEAST_SECONDS:
+            raise UserError("preparing this corpus leaves no time to train; give more --minutes")

@@ -11,7 +11,6 @@ from typing import Any, Protocol
 import torch
 from sacrebleu import BLEU
 
-from ...errors import UserError
 from ...text.reading import read_lines
 from ...text.scripts import bleu_tokenizer_for
 from ..export import average
@@ -36,7 +35,6 @@ from .survey import Survey
 
 PICTURE = "learning-curve.png"
 _PAIRS_A_WORKER = 100_000
-_LEAST_SECONDS = 12  # in which the trainer can start, validate and stop
 _SAVING_SECONDS = 3
 
 
@@ -71,13 +69,11 @@ def train(request: Request, display: Display) -> None:
                 f"{request.out} is trained already; give more --minutes or --epochs to go on"
             )
             return
-        if run and folder.has_learned():
+        if run:
             display.say(f"Resuming the run in {request.out}")
         else:
             with fairseq.logging_to(folder.log):
-                prepared = (
-                    run.prepared if run else _prepare(request, surveys, init, folder, display)
-                )
+                prepared = _prepare(request, surveys, init, folder, display)
             run = Run(identity, prepared, _plan(request, prepared, init))
             folder.record(run)
         del surveys, init
@@ -151,10 +147,7 @@ def _fit(
     epochs = most_epochs(run.prepared.size, Effort(None, request.epochs))
     with fairseq.logging_to(folder.log):
         config = fairseq.training_config(request, folder, run.plan, epochs, device, tokenizer)
-    if request.seconds_left() < _LEAST_SECONDS:
-        raise UserError(
-            "preparing left no time to train; it is kept, so run again with more --minutes"
-        )
+    request.require_time_to_train()
     sizes = config.model
     display.say(
         f"Width {sizes.decoder_hidden_size}, {sizes.encoder_layers} + {sizes.decoder_layers} "

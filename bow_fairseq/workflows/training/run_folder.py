@@ -79,25 +79,22 @@ class RunFolder:
             lock.release()
 
     def resumable(self, identity: dict[str, Any]) -> Run | None:
-        """The run here if it is this one. One that has learned nothing yet makes way."""
-        if self._record.exists():
+        """The run here, which must be this one. One that has learned nothing yet makes way."""
+        if self._record.exists() and self.has_learned():
             record = read_versioned_json(self._record)
-            differing = [
-                name for name in identity if identity[name] != record["identity"].get(name)
-            ]
-            if not differing:
-                prepared, plan = record["prepared"], record["plan"]
-                return Run(
-                    identity,
-                    Prepared(**{**prepared, "size": CorpusSize(**prepared["size"])}),
-                    Plan(**{**plan, "network": NetworkConfig(**plan["network"])}),
-                )
-            if self.has_learned():
+            if differing := [
+                key for key in identity if identity[key] != record["identity"].get(key)
+            ]:
                 raise UserError(
                     f"{self.model} holds a run that differs in: {', '.join(differing)}; "
                     "choose another --out, or repeat that run's command to resume it"
                 )
-            self._record.unlink()
+            prepared, plan = record["prepared"], record["plan"]
+            return Run(
+                identity,
+                Prepared(**{**prepared, "size": CorpusSize(**prepared["size"])}),
+                Plan(**{**plan, "network": NetworkConfig(**plan["network"])}),
+            )
         for folder in (self.data, self.checkpoints):
             shutil.rmtree(folder, ignore_errors=True)
         self.history.unlink(missing_ok=True)
