@@ -62,8 +62,11 @@ class _ChunkedWordLoss(torch.autograd.Function):
         losses, feature_grads = [], []
         bias_grad = torch.zeros_like(at_least_float32(bias))
         weight_grad = bias_grad.new_zeros(weight.shape if training else 0)
+        # One buffer for all chunks: fresh memory of this size costs a page fault for each page.
+        buffer = features.new_empty(-(-len(target) // chunks), words)
         for inputs, right in zip(features.chunk(chunks), target.chunk(chunks), strict=True):
-            scores = at_least_float32(torch.addmm(bias, inputs, weight.T))
+            scores = at_least_float32(torch.mm(inputs, weight.T, out=buffer[: len(inputs)]))
+            scores += bias
             log_probs = torch.log_softmax(scores, 1, out=scores)
             losses.append(torch.stack(word_loss(log_probs, right, smoothing)))
             if not training:
