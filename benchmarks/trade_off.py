@@ -27,7 +27,7 @@ def shortlist_recall(model: Model, sources: list[str], targets: list[str]) -> fl
     found = total = 0
     for source, target in zip(sources, targets, strict=True):
         indices = [*model.source.vocabulary.indices(model.source.split(source)), EOS]
-        shortlists = Decoding(ensemble, torch.tensor([indices])).shortlists
+        shortlists = Decoding(ensemble, torch.tensor([indices]), BEAMS[-1]).shortlists
         if shortlists is None:
             return 100.0  # every word is scored
         listed = set(shortlists[0].tolist())

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 from .bag import at_least_float32
 from .int8 import Int8Products, Product, int8_is_fast
 from .network import Network
-from .shortlist import SMALLEST_VOCABULARY, ShortOutput, choose_words
+from .shortlist import NARROWEST_BEAM, SMALLEST_VOCABULARY, ShortOutput, choose_words
 
 
 class Ensemble:
@@ -37,7 +37,7 @@ class Ensemble:
 class Decoding:
     """An ensemble's state while it translates one batch."""
 
-    def __init__(self, ensemble: Ensemble, source: Tensor) -> None:
+    def __init__(self, ensemble: Ensemble, source: Tensor, beam: int) -> None:
         networks, self.linear = ensemble.networks, ensemble.linear
         self.decoders = [network.decoder for network in networks]
         encodings = [network.encoder(source) for network in networks]
@@ -46,7 +46,7 @@ class Decoding:
         self.states = [state for _, state in started]
         self.shortlists: Tensor | None = None
         self.outputs: list[ShortOutput] = []
-        if ensemble.shortlisted:
+        if ensemble.shortlisted and beam >= NARROWEST_BEAM:
             logits = [
                 network.predictor.all_words(encoding, network.decoder.output_weight, self.linear)
                 for network, encoding in zip(networks, encodings, strict=True)

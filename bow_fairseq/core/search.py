@@ -97,7 +97,7 @@ def beam_search(ensemble: Ensemble, source: Tensor, options: SearchOptions) -> H
     slope, offset = options.length_limit or ensemble.default_length_limit()
     limits = ((source != PAD).sum(1).double() * slope + offset).long().clamp(min=options.min_length)
     shortest_limit, longest_limit = int(limits.min()), int(limits.max())
-    decoding = Decoding(ensemble, source)
+    decoding = Decoding(ensemble, source, beam)
     finished = _Finished(batch, beam, longest_limit + 1, device)
 
     sentences = torch.arange(batch, device=device)

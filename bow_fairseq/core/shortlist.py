@@ -8,6 +8,7 @@ from torch import Tensor
 from ..symbols import SPECIAL_SYMBOLS
 
 SMALLEST_VOCABULARY = 6000  # a smaller one is as quick to score whole, in int8
+NARROWEST_BEAM = 3  # predicting a shortlist costs what scoring all words for one beam does
 WORDS_A_SENTENCE = 96
 WORDS_A_SOURCE_TOKEN = 16
 

@@ -27,6 +27,8 @@ from .learning_rate import BudgetSchedule, budget_spent
 
 logger = logging.getLogger(__name__)
 
+_HYDRA_DEPRECATIONS = ("https://hydra.cc/docs/.*upgrades/", "hydra.experimental")
+
 
 def install() -> None:
     # torch 2.6 restricted `torch.load`, after which no fairseq checkpoint loaded.
@@ -39,7 +41,9 @@ def install() -> None:
     _wrap(PathManager, "copy", _copy_atomically)
     _wrap(Trainer, "lr_step_update", _tell_schedule_the_budget)
     _wrap(Adam, "step", _step_fused)
-    # fairseq pins memory without a GPU and uses autocast's old name; users can mend neither.
+    # fairseq uses hydra and torch in ways that they deprecate, and users can mend none of it.
+    for message in _HYDRA_DEPRECATIONS:
+        warnings.filterwarnings("ignore", f"(?s).*{message}", UserWarning)
     warnings.filterwarnings("ignore", ".*'pin_memory' argument is set as true")
     warnings.filterwarnings("ignore", ".*torch.cuda.amp.autocast", FutureWarning)
 
