@@ -151,7 +151,7 @@ def test_time_limit_leaves_room_for_validations_as_long_as_the_last(tmp_path):
 
 def test_more_time_or_text_never_gives_a_narrower_network():
     def width(tokens, multiply_adds):
-        plan = Plan.choose(CorpusSize(tokens, tokens, 4000), Effort(multiply_adds, None), None)
+        plan = Plan.choose(CorpusSize(tokens, tokens, 4000, 100), Effort(multiply_adds, None), None)
         return plan.network.decoder_hidden_size
 
     by_time = [width(30_000_000, 10.0**power) for power in range(12, 18)]
@@ -170,3 +170,11 @@ def test_model_whose_checkpoints_are_gone_is_not_trained_over(demo, tmp_path):
     copy = shutil.copytree(demo[0] / "model", tmp_path / "m", ignore=shutil.ignore_patterns("*.pt"))
     result = bow("train", "--train", demo[0] / "synthetic-train.tsv", "--out", copy, check=False)
     assert "holds a model" in refusal(result)
+
+
+def test_a_costly_validation_set_is_used_less_often():
+    def interval(validation_tokens):
+        corpus = CorpusSize(10**6, 10**6, 4000, validation_tokens)
+        return Plan.choose(corpus, Effort(None, 1), None).validation_interval
+
+    assert interval(50_000) == pytest.approx(4 * interval(1000), rel=0.01)

@@ -22,13 +22,14 @@ class Terminal:
         print(message, file=sys.stderr)
 
     def show(self, progress: Progress) -> None:
+        left = progress.seconds_left
         figures = {
             "epoch {:.1f}": progress.epoch,
             "loss {:.2f}": progress.nll_loss,
             "bag {:.2f}": progress.bow_loss,
             "x{:.1f}": progress.bow_weight,
             "BLEU {:.1f}": progress.valid_bleu,
-            "{} left": progress.seconds_left and tqdm.format_interval(progress.seconds_left),
+            "{} left": None if left is None else tqdm.format_interval(left),
         }
         text = " ".join(form.format(value) for form, value in figures.items() if value is not None)
         if self._bar is None:

@@ -26,8 +26,8 @@ def defaults_for(given: Namespace, flags: set[str]) -> dict[str, Any]:
         defaults.update(_training(given))
     elif hasattr(given, "beam"):
         defaults.update(_generation(given, flags))
-    elif not _any_given(given, _BATCH_SIZE):  # fairseq-validate asserts that there is one
-        defaults["max_tokens"] = 4096
+    elif given.task in (None, "translation") and not _any_given(given, _BATCH_SIZE):
+        defaults["max_tokens"] = 4096  # fairseq-validate asserts that there is a batch size
     return defaults
 
 

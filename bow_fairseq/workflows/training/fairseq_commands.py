@@ -182,7 +182,9 @@ def train(config: Any) -> None:
     try:
         distributed.call_main(config, command.main)
     except FloatingPointError:
-        raise UserError("training diverged; try a lower rate, as in `-- --lr 0.001`") from None
+        raise UserError(
+            "training diverged; try a new --out and a lower rate: `-- --lr 0.001`"
+        ) from None
 
 
 def best_checkpoints(config: Any) -> list[Path]:

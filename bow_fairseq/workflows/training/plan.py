@@ -9,7 +9,8 @@ LONGEST_PAIR = 512  # tokens on a side; a batch always has room for one such pai
 _BYTES_A_TOKEN = 4
 _EFFICIENCY = 0.6  # the share of the matmul rate that a whole training step reaches
 _WANTED_EPOCHS = 7  # a narrower network that gets this many beats a wider one that does not
-_VALIDATIONS = 12
+_VALIDATIONS = (3, 12)  # the fewest and the most in a run
+_VALIDATION_SHARE = 0.1  # of the work; a token costs about as much there as in training
 
 # Width, encoder and decoder layers, and the fewest target tokens that justify them.
 _SIZES = (
@@ -42,6 +43,7 @@ class CorpusSize:
     source_tokens: int
     target_tokens: int
     target_words: int  # in the vocabulary
+    validation_tokens: int
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,10 @@ class Plan:
         tokens_seen = epochs * _epoch_tokens(corpus)
         batch_tokens = min(8000, max(LONGEST_PAIR + 1, round(math.sqrt(tokens_seen) / 3)))
         updates = tokens_seen / batch_tokens
+        fewest, most = _VALIDATIONS
+        validations = min(
+            most, max(fewest, _VALIDATION_SHARE * tokens_seen / corpus.validation_tokens)
+        )
         # Text that is seen again and again gets memorised.
         dropout = round(min(0.4, 0.075 * math.log2(max(epochs / 2, 1))), 2)
         rate = 0.004 * math.sqrt(128 / network.decoder_hidden_size)
@@ -69,7 +75,7 @@ class Plan:
             replace(network, dropout=dropout),
             batch_tokens,
             round(rate / 4 if init else rate, 6),
-            min(5000, max(20, round(updates / _VALIDATIONS))),
+            min(5000, max(20, round(updates / validations))),
         )
 
 

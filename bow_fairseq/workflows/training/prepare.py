@@ -48,7 +48,7 @@ def write_tokens(
     """Write `train` and `valid` files to `folder`, and every pair left out to `records`."""
     source_tokenizer, target_tokenizer = tokenizers
     pairs, left_out = Counter[str](), Counter[str]()
-    source_tokens = target_tokens = 0
+    source_tokens = target_tokens = validation_tokens = 0
     with ExitStack() as stack:
         paths = [folder / f"{split}.{side}" for split in ("train", "valid") for side in SIDES]
         files = {
@@ -74,6 +74,7 @@ def write_tokens(
             files[f"{split}.target"].write(" ".join(targets) + "\n")
             if split == "valid":
                 files[VALIDATION_TEXT].write(f"{source}\n{target}\n")
+                validation_tokens += len(targets) + 1
             else:
                 source_tokens += len(sources) + 1
                 target_tokens += len(targets) + 1
@@ -83,7 +84,9 @@ def write_tokens(
                 f"{given[0]}: no usable {split} pair is left; each side needs 1 to "
                 f"{LONGEST_PAIR - 1} tokens, so give one sentence a line"
             )
-    size = CorpusSize(source_tokens, target_tokens, len(target_tokenizer.vocabulary))
+    size = CorpusSize(
+        source_tokens, target_tokens, len(target_tokenizer.vocabulary), validation_tokens
+    )
     return Prepared(size, dict(pairs), dict(left_out))
 
 
