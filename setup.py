@@ -45,6 +45,7 @@ setup(
         "torch>=2.11,<2.15",
         f"ve-fairseq==0.12.3; {HAS_WHEEL}",
         f"fairseq-fixed==0.12.3.1; {LACKS_WHEEL}",
+        "filelock>=3",
         "jinja2>=3.1",
         "matplotlib>=3.8",
         "numpy>=1.26",

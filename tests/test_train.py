@@ -178,3 +178,15 @@ def test_a_costly_validation_set_is_used_less_often():
         return Plan.choose(corpus, Effort(None, 1), None).validation_interval
 
     assert interval(50_000) == pytest.approx(4 * interval(1000), rel=0.01)
+
+
+def test_run_without_its_last_checkpoint_keeps_the_others_and_resumes(demo, tmp_path):
+    gone = shutil.ignore_patterns("checkpoint_last.pt", "config.json")
+    copy = shutil.copytree(demo[0] / "model", tmp_path / "m", ignore=gone)
+    command = ["train", "--train", demo[0] / "synthetic-train.tsv", "--out", copy, "--epochs=8"]
+    record = (copy / "training" / "run.json").rename(tmp_path / "run.json")
+    assert "no run.json" in refusal(bow(*command, check=False))
+    record.rename(copy / "training" / "run.json")
+    (copy / "training" / "checkpoints" / "checkpoint_last.pt").unlink()
+    assert "Resuming" in bow(*command).err
+    assert Translator.load(copy).translate([TEST[0][0]]) == [TEST[0][1]]

@@ -10,6 +10,7 @@ from typing import Any
 
 import filelock
 
+from ...atomic import replacing
 from ...core.checkpoint import read_checkpoint
 from ...core.config import NetworkConfig
 from ...errors import UserError
@@ -80,6 +81,10 @@ class RunFolder:
 
     def resumable(self, identity: dict[str, Any]) -> Run | None:
         """The run here, which must be this one. One that has learned nothing yet makes way."""
+        saved = list(self.checkpoints.glob("checkpoint*.pt"))
+        if saved and not self.has_learned():  # fairseq resumes from this one name only
+            with replacing(self.last_checkpoint) as draft:
+                shutil.copyfile(max(saved, key=lambda path: path.stat().st_mtime), draft)
         if self._record.exists() and self.has_learned():
             record = read_versioned_json(self._record)
             if differing := [
@@ -95,8 +100,9 @@ class RunFolder:
                 Prepared(**{**prepared, "size": CorpusSize(**prepared["size"])}),
                 Plan(**{**plan, "network": NetworkConfig(**plan["network"])}),
             )
-        for folder in (self.data, self.checkpoints):
-            shutil.rmtree(folder, ignore_errors=True)
+        if saved:
+            raise UserError(f"{self.model} has checkpoints but no run.json; choose another --out")
+        shutil.rmtree(self.data, ignore_errors=True)
         self.history.unlink(missing_ok=True)
         self.data.mkdir()
         return None
