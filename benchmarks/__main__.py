@@ -5,74 +5,93 @@ import os
 import shutil
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from .corpus import Corpus
-from .jobs import Jobs
+from bow_fairseq.core.precision import cpu_has_bfloat16
 
-_PLUGIN = "--user-dir bow_fairseq"
+from .bag_cost import shares_of_a_step
+from .corpus import Corpus
+from .jobs import PLUGIN, Figures, Jobs
+
+_STOCK = "stock fairseq"
 _INT8 = "--optimize --gemm-type packed8"
 _SHORTLIST = "--shortlist lexicon.txt 100 20 0"
 
 
-def measure(jobs: Jobs, marian: bool) -> Iterator[tuple[str, float, float]]:
-    """Each row's name, its figure, and stock fairseq's figure for the same job."""
-    stock_pace, stock_memory = jobs.train_stock()
-    trained = {
-        "stock fairseq": (stock_pace, stock_memory),
-        "ours": jobs.train_ours("plain"),
-        "ours with the predictor": jobs.train_ours("predictor", "--bow-predictor"),
-    }
+def measure(jobs: Jobs, marian: bool) -> Iterator[tuple[str, Figures]]:
+    """Who ran, and their figures. Stock fairseq comes first in each job."""
+    yield _STOCK, jobs.train_stock()
+    yield "ours", jobs.train_ours("ours")
+    if cpu_has_bfloat16():
+        yield "ours, `--float32`", jobs.train_ours("float32", "--float32")
+    yield "ours with the predictor", jobs.train_ours("predictor", "--bow-predictor")
     if marian:
-        trained["Marian"] = jobs.train_marian()
-    for name, (pace, _) in trained.items():
-        yield f"training, sentences/s: {name}", pace, stock_pace
-    for name, (_, memory) in trained.items():
-        yield f"training, peak MB: {name}", memory, stock_memory
+        yield "Marian", jobs.train_marian()
+    yield _STOCK, jobs.decode_fairseq("stock")
+    yield "ours, exact", jobs.decode_fairseq("predictor", PLUGIN)
+    yield "ours, `--fast`", jobs.decode_fairseq("predictor", f"{PLUGIN} --fast")
+    if marian:
+        yield "Marian", jobs.decode_marian()
+        yield "Marian, int8", jobs.decode_marian(_INT8)
+        yield "Marian, shortlist", jobs.decode_marian(_SHORTLIST)
+        yield "Marian, int8 and shortlist", jobs.decode_marian(f"{_INT8} {_SHORTLIST}")
+    for part, share in shares_of_a_step(jobs).items():
+        yield part, {"share of a step, %": share}
 
-    stock = jobs.decode_fairseq("stock")
-    decoded = {
-        "stock fairseq": stock,
-        "ours, exact": jobs.decode_fairseq("predictor", _PLUGIN),
-        "ours, `--fast`": jobs.decode_fairseq("predictor", f"{_PLUGIN} --fast"),
-    }
-    if marian:
-        decoded["Marian"] = jobs.decode_marian()
-        decoded["Marian, int8"] = jobs.decode_marian(_INT8)
-        decoded["Marian, shortlist"] = jobs.decode_marian(_SHORTLIST)
-        decoded["Marian, int8 and shortlist"] = jobs.decode_marian(f"{_INT8} {_SHORTLIST}")
-    for name, pace in decoded.items():
-        yield f"beam 10, sentences/s: {name}", pace, stock
+
+def settings(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, Jobs]]:
+    """Each column's title, and its jobs with their corpus written."""
+    for words in args.words:
+        corpus = Corpus(scratch / str(words), words, args.updates, args.sentences)
+        corpus.write_sentences()
+        yield f"{words:,} words", Jobs(corpus, args.threads)
+    if args.small:
+        corpus = Corpus(scratch / "small", 4000, 4 * args.updates, 2 * args.sentences)
+        corpus.write_sentences()
+        yield "small", Jobs(corpus, args.threads, width=256, layers=1)
+    if args.paragraphs:
+        corpus = Corpus(scratch / "paragraphs", 8000, args.updates, args.sentences // 4)
+        corpus = replace(corpus, batch=16, test_length=90)
+        corpus.write_paragraphs(args.paragraphs)
+        yield "paragraphs", Jobs(corpus, args.threads, width=256, layers=1)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--words", type=int, nargs="+", default=[8000, 50000])
-    parser.add_argument("--width", type=int, default=Jobs.width)
-    parser.add_argument("--layers", type=int, default=Jobs.layers)
-    parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--updates", type=int, default=5, help="timed, after as many untimed")
-    parser.add_argument("--sentences", type=int, default=128, help="to translate")
+    add = parser.add_argument
+    add("--words", type=int, nargs="*", default=[8000, 50000], help="at width 512, 2 + 2 layers")
+    add("--small", action="store_true", help="also 4,000 words at width 256, 1 + 1 layers")
+    add("--paragraphs", type=Path, nargs=2, help="also the long lines of SRC TGT, at that size")
+    add("--threads", type=int, default=os.cpu_count())
+    add("--updates", type=int, default=5, help="timed, after as many untimed")
+    add("--sentences", type=int, default=128, help="to translate")
     args = parser.parse_args()
     marian = bool(shutil.which("pymarian"))
     if not marian:
         print("Marian is left out; `pip install pymarian` adds it", file=sys.stderr)
 
-    rows: dict[str, list[str]] = {}
-    for words in args.words:
-        with tempfile.TemporaryDirectory() as scratch:
-            corpus = Corpus(Path(scratch, "corpus"), words, args.updates, args.sentences)
-            corpus.write()
-            jobs = Jobs(corpus, args.threads, args.width, args.layers)
-            for name, figure, stock in measure(jobs, marian):
-                digits = 1 if figure < 1000 else 0
-                rows.setdefault(name, []).append(f"{figure:,.{digits}f} ({figure / stock:.2f}x)")
-                print(f"{words} words, {name}: {rows[name][-1]}", file=sys.stderr)
-    print("| job (against stock) |", " | ".join(f"{words:,} words" for words in args.words), "|")
-    print("| --- |" + " ---: |" * len(args.words))
-    for name, cells in rows.items():
-        print(f"| {name} |", " | ".join(cells), "|")
+    titles = []
+    cells: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    with tempfile.TemporaryDirectory() as scratch:
+        for title, jobs in settings(args, Path(scratch)):
+            titles.append(title)
+            stock: Figures = {}
+            for who, figures in measure(jobs, marian):
+                stock.update(figures if who == _STOCK else {})
+                for job, figure in figures.items():
+                    cell = f"{figure:,.{1 if figure < 1000 else 0}f}"
+                    if job in stock and who != _STOCK:
+                        cell += f" ({figure / stock[job]:.2f}x)"
+                    cells[job][who].append(cell)
+                    print(f"{title}; {job}; {who}: {cell}", file=sys.stderr)
+    print("| job | who |", " | ".join(titles), "|")
+    print("| --- | --- |" + " ---: |" * len(titles))
+    for job, rows in cells.items():
+        for number, (who, row) in enumerate(rows.items()):
+            print(f"| {'' if number else job} | {who} |", " | ".join(row), "|")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`--fast`: int8 products and the predictor's shortlist."""
+"""Packed and int8 products, and the predictor's shortlist."""
 
 import pytest
 import reference
@@ -9,12 +9,12 @@ from reference import CONFIGS, EOS, padded, random_network
 from torch.testing import assert_close
 
 from bow_fairseq import Translator
-from bow_fairseq.core import ensemble, shortlist
+from bow_fairseq.core import ensemble, products, shortlist
 from bow_fairseq.core.ensemble import Ensemble
-from bow_fairseq.core.int8 import Int8Products, int8_is_fast
+from bow_fairseq.core.products import Int8Products, PackedProducts, can_pack
 from bow_fairseq.core.search import SearchOptions, beam_search
 
-needs_int8 = pytest.mark.skipif(not int8_is_fast(torch.device("cpu")), reason="needs x86")
+needs_int8 = pytest.mark.skipif(not can_pack(torch.zeros(1)), reason="needs x86")
 
 
 @needs_int8
@@ -23,16 +23,28 @@ def test_int8_product_is_close_and_rows_do_not_affect_each_other():
     weight, bias, inputs = torch.randn(70, 96), torch.randn(70), torch.randn(3, 5, 96)
     inputs[0, 0] *= 1000
     inputs[0, 1] = 0
-    products = Int8Products([weight])
-    found, exact = products(inputs, weight, bias), inputs @ weight.T + bias
+    linear = Int8Products([weight])
+    found, exact = linear(inputs, weight, bias), inputs @ weight.T + bias
     assert 0 < ((found - exact).norm(dim=-1) / exact.norm(dim=-1)).max() < 0.03
-    assert_close(products(inputs[1, 2:3], weight, bias), found[1, 2:3])
+    assert_close(linear(inputs[1, 2:3], weight, bias), found[1, 2:3])
 
 
 @needs_int8
 def test_int8_product_does_not_saturate_at_the_extremes():
     weight = torch.tensor([[1.0], [-1.0]]).repeat(8, 512)
-    assert_close(Int8Products([weight])(torch.ones(4, 512), weight), weight.sum(1).expand(4, -1))
+    found = Int8Products([weight])(torch.ones(4, 512), weight, torch.zeros(16))
+    assert_close(found, weight.sum(1).expand(4, -1))
+
+
+@needs_int8
+@pytest.mark.parametrize(("kind", "tolerance"), [(PackedProducts, 1e-4), (Int8Products, 0.6)])
+@pytest.mark.parametrize("out", [None, torch.empty(15, 70)])
+def test_products_in_blocks_equal_plain_ones(kind, tolerance, out, monkeypatch):
+    monkeypatch.setattr(products, "_BLOCK", 32)
+    torch.manual_seed(0)
+    weight, bias, inputs = torch.randn(70, 96), torch.randn(70), torch.randn(3, 5, 96)
+    found = kind([weight])(inputs, weight, bias, out)
+    assert_close(found, inputs @ weight.T + bias, atol=tolerance, rtol=0)
 
 
 def test_shortlisted_search_scores_the_predictors_top_words_whatever_the_batch(monkeypatch):

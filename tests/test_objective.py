@@ -4,7 +4,7 @@ import torch
 from reference import CONFIGS, EOS, UNK, padded, random_network
 from torch.testing import assert_close
 
-from bow_fairseq.core import predictor, word_loss
+from bow_fairseq.core import predictor, products, word_loss
 from bow_fairseq.core.bag import Bags, bag_scores
 from bow_fairseq.core.layers import Dropout
 from bow_fairseq.core.objective import WeightSchedule, losses_from_scores, network_losses
@@ -62,6 +62,18 @@ def test_incremental_decoding_equals_the_full_pass(config):
         assert_close(step, [features[:, [position]], attention[:, [position]]])
 
 
+@every_config
+def test_fused_encoder_on_a_padded_batch_equals_each_sentence_alone(config):
+    network = random_network(config)
+    alone = [network.encoder(padded([source])) for source in SOURCES]  # in float64, unfused
+    together = network.float().encoder(padded(SOURCES))
+    for index, expected in enumerate(alone):
+        length = len(SOURCES[index])
+        assert_close(together.states[index, :length], expected.states[0].float())
+        assert_close(together.final_hidden[:, index], expected.final_hidden[:, 0].float())
+        assert_close(together.final_cell[:, index], expected.final_cell[:, 0].float())
+
+
 def test_sampled_predictor_loss_is_unbiased(monkeypatch):
     monkeypatch.setattr(predictor, "SAMPLED_WORDS", 5)
     network = random_network(CONFIGS["tied"]).requires_grad_(False)
@@ -75,7 +87,7 @@ def test_sampled_predictor_loss_is_unbiased(monkeypatch):
 
 
 def test_predicted_bag_does_not_depend_on_padding_or_slicing(monkeypatch):
-    monkeypatch.setattr(predictor, "_CHUNK_SCORES", 100)
+    monkeypatch.setattr(products, "_BLOCK", 7)
     network = random_network(CONFIGS["tied"]).requires_grad_(False)
     encoding = network.encoder(padded(SOURCES))
     found = network.predictor.all_words(encoding, network.decoder.output_weight).sigmoid()

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from ..symbols import EOS, PAD, UNK
+from .precision import at_least_float32
 
 
 class Bags(NamedTuple):
@@ -23,10 +23,6 @@ class Bags(NamedTuple):
         member[:, 1:] &= tokens[:, 1:] != tokens[:, :-1]
         sentences, positions = member.nonzero(as_tuple=True)
         return cls(sentences, tokens[sentences, positions])
-
-
-def at_least_float32(values: Tensor) -> Tensor:
-    return values.to(torch.promote_types(values.dtype, torch.float32))
 
 
 def sum_over_positions(values: Tensor, target: Tensor) -> Tensor:

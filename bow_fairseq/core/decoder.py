@@ -9,8 +9,9 @@ from torch.nn import functional as F
 from .attention import Attention, Memory
 from .config import NetworkConfig
 from .encoder import Encoding
-from .int8 import Product
 from .layers import Dropout, Embedding
+from .products import PLAIN, Products
+from .recurrence import advance
 
 
 class DecoderState(NamedTuple):
@@ -78,7 +79,7 @@ class Decoder(nn.Module):
         return self._read(queries.transpose(0, 1), memory)
 
     def step(
-        self, previous: Tensor, memory: Memory, state: DecoderState, linear: Product = F.linear
+        self, previous: Tensor, memory: Memory, state: DecoderState, linear: Products = PLAIN
     ) -> tuple[Tensor, Tensor, DecoderState]:
         """One position for `previous` (batch, beams). A sentence's beams share its memory."""
         words, rows = previous.flatten().unique(return_inverse=True)
@@ -88,9 +89,7 @@ class Decoder(nn.Module):
             input_weight, hidden_weight, input_bias, hidden_bias = layer.parameters()
             gates = _spread(linear(self.dropout(queries), input_weight, input_bias), rows)
             gates += _spread(linear(hidden, hidden_weight, hidden_bias), state.rows)
-            enter, keep, candidate, show = gates.chunk(4, 1)
-            cell = keep.sigmoid() * _spread(cell, state.rows) + enter.sigmoid() * candidate.tanh()
-            queries, rows = show.sigmoid() * cell.tanh(), None
+            (queries, cell), rows = advance(gates, _spread(cell, state.rows)), None
             hiddens.append(queries)
             cells.append(cell)
         features, attention = self._read(queries.view(*previous.shape, -1), memory, linear)
@@ -101,12 +100,14 @@ class Decoder(nn.Module):
         matrices = [weight for weight in self.layers.parameters() if weight.dim() == 2]
         return [*matrices, self.output_weight, *([self.readout.weight] if self.tied else [])]
 
-    def word_scores(self, features: Tensor, linear: Product = F.linear) -> Tensor:
+    def word_scores(
+        self, features: Tensor, linear: Products = PLAIN, out: Tensor | None = None
+    ) -> Tensor:
         """s of eq. 9."""
-        return linear(features, self.output_weight, self.output_bias)
+        return linear(features, self.output_weight, self.output_bias, out)
 
     def _read(
-        self, queries: Tensor, memory: Memory, linear: Product = F.linear
+        self, queries: Tensor, memory: Memory, linear: Products = PLAIN
     ) -> tuple[Tensor, Tensor]:
         features, attention = self.attention(queries, memory)
         if self.tied:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from ..symbols import PAD
 from .config import NetworkConfig
 from .layers import Dropout, Embedding
+from .recurrence import both_ways
 
 
 class Encoding(NamedTuple):
@@ -32,22 +32,12 @@ class Encoder(nn.Module):
     def forward(self, source: Tensor) -> Encoding:
         """Encode `source` (batch, source), which is padded on the right."""
         padding = source == PAD
-        lengths = (~padding).sum(1).cpu()
-        # Packing leaves the fused CPU kernel, and most batches sorted by length do not need it.
-        ragged = int(lengths.min()) < source.size(1)
         states = self.embedding(source.T)
         hiddens, cells = [], []
         for layer in self.layers:
-            states = self.dropout(states)
-            if ragged:
-                packed = pack_padded_sequence(states, lengths, enforce_sorted=False)
-                packed, (hidden, cell) = layer(packed)
-                both, _ = pad_packed_sequence(packed, total_length=source.size(1))
-            else:
-                both, (hidden, cell) = layer(states)
-            forwards, backwards = both.chunk(2, dim=-1)
-            states = forwards + backwards
-            hiddens.append(hidden.sum(0))
-            cells.append(cell.sum(0))
+            assert isinstance(layer, nn.LSTM)
+            states, hidden, cell = both_ways(layer, self.dropout(states), padding)
+            hiddens.append(hidden)
+            cells.append(cell)
         states = self.dropout(states.transpose(0, 1).contiguous())
         return Encoding(states, padding, torch.stack(hiddens), torch.stack(cells))

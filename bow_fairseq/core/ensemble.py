@@ -5,29 +5,32 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
-from .bag import at_least_float32
-from .int8 import Int8Products, Product, int8_is_fast
 from .network import Network
+from .precision import at_least_float32
+from .products import PLAIN, Int8Products, PackedProducts, can_pack
 from .shortlist import NARROWEST_BEAM, SMALLEST_VOCABULARY, ShortOutput, choose_words
 
 
 class Ensemble:
     """Networks whose probabilities are averaged. Holds nothing of any one search.
 
-    `fast` multiplies in int8 where that is quicker, from the weights as they are now, and
-    scores only a shortlist of a large vocabulary if every network has a bag predictor.
+    `fast` multiplies in int8 where that is quicker, and scores only a shortlist of a large
+    vocabulary if every network has a bag predictor. Unless the networks are `learning`,
+    their weights must not change from here on.
     """
 
-    def __init__(self, networks: Sequence[Network], fast: bool = False) -> None:
+    def __init__(
+        self, networks: Sequence[Network], fast: bool = False, *, learning: bool = False
+    ) -> None:
         self.networks = networks
-        self.linear: Product = F.linear
+        self.linear = PLAIN
         example = networks[0].decoder.output_weight
         large = len(example) >= SMALLEST_VOCABULARY
         self.shortlisted = fast and large and all(network.predictor for network in networks)
-        if fast and int8_is_fast(example.device) and example.dtype == torch.float32:
-            self.linear = Int8Products(w for n in networks for w in n.decoder.step_weights())
+        if can_pack(example) and not learning:
+            products = Int8Products if fast else PackedProducts
+            self.linear = products(w for n in networks for w in n.decoder.step_weights())
 
     def default_length_limit(self) -> tuple[float, int]:
         """Twice the length to expect, and some: a fixed limit would cut long translations."""
@@ -58,6 +61,9 @@ class Decoding:
                 ShortOutput.of(decoder.output_weight, decoder.output_bias, self.shortlists, counted)
                 for decoder in self.decoders
             ]
+        else:  # for every step's scores: fresh memory of this size costs a page fault a page
+            biases = [decoder.output_bias for decoder in self.decoders]
+            self.buffers = [bias.new_empty(len(source) * beam, len(bias)) for bias in biases]
 
     def log_probs(self, previous: Tensor) -> Tensor:
         """(sentences, beams, choices) after the words `previous` (sentences, beams)."""
@@ -69,7 +75,8 @@ class Decoding:
             if self.outputs:
                 scores = self.outputs[i].scores(features)
             else:
-                scores = decoder.word_scores(features, self.linear)
+                out = self.buffers[i][: previous.numel()]
+                scores = decoder.word_scores(features, self.linear, out)
             scores = at_least_float32(scores)
             each.append(torch.log_softmax(scores, -1, out=scores))
         return each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from torch import Tensor
 
 from ..symbols import PAD
-from .bag import Bags, at_least_float32, bag_loss, bag_scores, sum_over_positions
+from .bag import Bags, bag_loss, bag_scores, sum_over_positions
 from .network import Network
+from .precision import at_least_float32
 from .word_loss import chunked_word_loss, word_loss
 
 

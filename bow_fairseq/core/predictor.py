@@ -1,17 +1,15 @@
 """The bag predictor: which target words a source calls for, known before decoding."""
 
-from functools import reduce
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .bag import Bags, at_least_float32
+from .bag import Bags
 from .encoder import Encoding
-from .int8 import Product
+from .precision import at_least_float32
+from .products import PLAIN, Products
 
 SAMPLED_WORDS = 128
-_CHUNK_SCORES = 2**22
 _START_BIAS = -6.0  # nearly every word is absent from nearly every bag
 
 
@@ -29,13 +27,13 @@ class BagPredictor(nn.Module):
         return torch.where(encoding.padding[..., None], states[:, :1], states)
 
     def all_words(
-        self, encoding: Encoding, output_weight: Tensor, linear: Product = F.linear
+        self, encoding: Encoding, output_weight: Tensor, linear: Products = PLAIN
     ) -> Tensor:
-        """Logits (batch, words), a few source positions at a time to bound memory."""
+        """Logits (batch, words)."""
         states = self._project(encoding)
-        positions = max(1, _CHUNK_SCORES // (len(states) * len(output_weight)))
-        each = (linear(some, output_weight, None).amax(1) for some in states.split(positions, 1))
-        return at_least_float32(reduce(torch.maximum, each)) + self.bias
+        blocks = linear.blocks(states.flatten(0, 1), output_weight)
+        best = [block.unflatten(0, states.shape[:2]).amax(1) for block in blocks]
+        return at_least_float32(torch.cat(best, 1)) + self.bias
 
     def loss(self, encoding: Encoding, output_weight: Tensor, bags: Bags) -> Tensor:
         """Binary cross-entropy over the vocabulary; in training, an unbiased estimate of it.

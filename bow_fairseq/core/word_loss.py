@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .bag import at_least_float32
+from .precision import at_least_float32
 
 # Scores are made a chunk of rows at a time: few enough to stay in cache, yet enough to
 # repay reading the whole output matrix.
@@ -53,20 +53,22 @@ class _ChunkedWordLoss(torch.autograd.Function):
         device = features.device.type
         autocast = torch.is_autocast_enabled(device)
         dtype = torch.get_autocast_dtype(device) if autocast else weight.dtype
-        features, weight, bias = features.to(dtype), weight.to(dtype), bias.to(dtype)
+        features, weight, wide_bias = features.to(dtype), weight.to(dtype), at_least_float32(bias)
         words = len(weight)
         everywhere, on_target = _target_distribution(smoothing, words)
         rows = max(_FEWEST_ROWS, _CHUNK_SCORES["cpu" if device == "cpu" else "other"] // words)
         chunks = -(-len(target) // rows)
 
         losses, feature_grads = [], []
-        bias_grad = torch.zeros_like(at_least_float32(bias))
+        bias_grad = torch.zeros_like(wide_bias)
         weight_grad = bias_grad.new_zeros(weight.shape if training else 0)
-        # One buffer for all chunks: fresh memory of this size costs a page fault for each page.
-        buffer = features.new_empty(-(-len(target) // chunks), words)
+        # Buffers serve all chunks: fresh memory of this size costs a page fault for each page.
+        narrow = features.new_empty(-(-len(target) // chunks), words)
+        wide = at_least_float32(narrow)  # the same memory, unless precision is mixed
+        narrow_grad = None if wide is narrow else torch.empty_like(weight_grad, dtype=dtype)
         for inputs, right in zip(features.chunk(chunks), target.chunk(chunks), strict=True):
-            scores = at_least_float32(torch.mm(inputs, weight.T, out=buffer[: len(inputs)]))
-            scores += bias
+            products = torch.mm(inputs, weight.T, out=narrow[: len(inputs)])
+            scores = wide[: len(inputs)].copy_(products).add_(wide_bias)
             log_probs = torch.log_softmax(scores, 1, out=scores)
             losses.append(torch.stack(word_loss(log_probs, right, smoothing)))
             if not training:
@@ -76,12 +78,12 @@ class _ChunkedWordLoss(torch.autograd.Function):
                 error -= everywhere
             error[torch.arange(len(right), device=right.device), right] -= on_target
             bias_grad += error.sum(0)
-            error = error.to(dtype)
+            error = products.copy_(error)
             feature_grads.append(error @ weight)
-            if dtype == weight_grad.dtype:
+            if narrow_grad is None:
                 weight_grad.addmm_(error.T, inputs)
             else:
-                weight_grad += error.T @ inputs
+                weight_grad += torch.mm(error.T, inputs, out=narrow_grad)
         if training:
             ctx.save_for_backward(torch.cat(feature_grads), weight_grad, bias_grad)
         loss, nll = torch.stack(losses).sum(0).unbind()

@@ -19,7 +19,7 @@ def defaults_for(given: Namespace, flags: set[str]) -> dict[str, Any]:
     defaults: dict[str, Any] = {}
     if given.task is None:  # fairseq-validate has no default, and fails on the lack
         defaults["task"] = "translation"
-    if not torch.cuda.is_available() or given.cpu:
+    if _on_cpu(given):
         # Loader processes and threads would take cores from the arithmetic.
         defaults.update(num_workers=0, data_buffer_size=0)
     if hasattr(given, "max_epoch"):
@@ -29,6 +29,10 @@ def defaults_for(given: Namespace, flags: set[str]) -> dict[str, Any]:
     elif given.task in (None, "translation") and not _any_given(given, _BATCH_SIZE):
         defaults["max_tokens"] = 4096  # fairseq-validate asserts that there is a batch size
     return defaults
+
+
+def _on_cpu(args: Namespace) -> bool:
+    return args.cpu or not torch.cuda.is_available()
 
 
 def _any_given(given: Namespace, names: tuple[str, ...]) -> bool:
@@ -57,6 +61,10 @@ def _generation(given: Namespace, flags: set[str]) -> dict[str, Any]:
 
 def settle(args: Namespace, flags: set[str]) -> None:
     """Settings that follow from the final parse."""
+    if "--tpu" not in flags:
+        args.tpu = False  # fairseq takes --bf16 to mean a TPU
+        if _on_cpu(args):  # where our models use bfloat16 unasked, if the processor has it
+            args.bf16 = args.memory_efficient_bf16 = args.amp = False
     if not hasattr(args, "max_epoch"):
         return
     if getattr(args, "fast", False):  # int8 copies of the weights would go stale

@@ -52,7 +52,7 @@ def with_length_limit(args: Any, models: Sequence[Any]) -> Any:
         return args
     args = copy.copy(args)
     if _all_ours(models):
-        ensemble = Ensemble([model.network for model in models])
+        ensemble = Ensemble([model.network for model in models], learning=True)
         args.max_len_a, args.max_len_b = ensemble.default_length_limit()
     else:
         args.max_len_b = GenerationConfig.max_len_b
@@ -68,10 +68,13 @@ class Generator:
         args: Any,
         stock: Callable[[], Any],
         fast: bool = False,
+        learning: bool = False,
     ) -> None:
         """`stock` builds fairseq's generator, for batches that come with prefixes."""
         self.stock = cache(stock)
-        self.ensemble = Ensemble([model.network.eval() for model in models], fast)
+        self.ensemble = Ensemble(
+            [model.network.eval() for model in models], fast, learning=learning
+        )
         self.options = SearchOptions(
             beam=_setting(args, "beam"),
             length_penalty=0.0 if _setting(args, "unnormalized") else _setting(args, "lenpen"),

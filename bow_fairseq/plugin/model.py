@@ -1,9 +1,11 @@
 """The network as a fairseq model."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
 from torch import Tensor
@@ -14,6 +16,7 @@ from ..core.decoder import DecoderState
 from ..core.layers import Dropout
 from ..core.network import Network
 from ..core.objective import network_losses
+from ..core.precision import cpu_has_bfloat16
 
 Started = tuple[Memory, DecoderState]
 AttentionChoice: Any = ChoiceEnum(["scaled", "tanh"])
@@ -89,6 +92,7 @@ class _Decoder(FairseqIncrementalDecoder):
 
 class BowLstmModel(FairseqEncoderDecoderModel):
     computes_losses = True
+    mixed_precision = False  # on a CPU; a GPU has fairseq's own flags
 
     def __init__(self, network: Network, source_dictionary: Any, target_dictionary: Any) -> None:
         super().__init__(_Encoder(source_dictionary, network), _Decoder(target_dictionary, network))
@@ -100,7 +104,9 @@ class BowLstmModel(FairseqEncoderDecoderModel):
             raise SystemExit("bow_lstm needs sources and targets that are padded on the right")
         config = NetworkConfig.from_settings(cfg if isinstance(cfg, Mapping) else vars(cfg))
         source, target = task.source_dictionary, task.target_dictionary
-        return cls(Network(config, len(source), len(target)), source, target)
+        model = cls(Network(config, len(source), len(target)), source, target)
+        model.mixed_precision = cpu_has_bfloat16() and not getattr(task.cfg, "float32", False)
+        return model
 
     def forward(
         self,
@@ -111,9 +117,13 @@ class BowLstmModel(FairseqEncoderDecoderModel):
         label_smoothing: float = 0.0,
     ) -> Any:
         """Word scores; or, given `target`, the losses, which distributed wrappers must see made."""
-        if target is None:
-            return super().forward(src_tokens, src_lengths, prev_output_tokens)
-        return network_losses(self.network, src_tokens, prev_output_tokens, target, label_smoothing)
+        mixed = self.mixed_precision and self.training and src_tokens.is_cpu
+        with torch.autocast("cpu", torch.bfloat16) if mixed else nullcontext():
+            if target is None:
+                return super().forward(src_tokens, src_lengths, prev_output_tokens)
+            return network_losses(
+                self.network, src_tokens, prev_output_tokens, target, label_smoothing
+            )
 
     def prepare_for_inference_(self, cfg: Any) -> None:
         super().prepare_for_inference_(cfg)

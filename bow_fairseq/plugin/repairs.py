@@ -17,6 +17,7 @@ from fairseq.file_io import PathManager
 from fairseq.optim.adam import Adam
 from fairseq.trainer import Trainer
 
+from ..allocator import keep_freed_memory
 from ..atomic import replacing
 from ..core.checkpoint import allow_fairseq_types
 from ..errors import UserError
@@ -75,6 +76,7 @@ def _parse_with_defaults(
         return original(parser, input_args, parse_known, True, modify_parser)
     flags = {word.split("=")[0] for word in (sys.argv[1:] if input_args is None else input_args)}
     defaults: dict[str, Any] = {}
+    keep_freed_memory()  # a process that parses fairseq's command line is a command
 
     def modify(parser: ArgumentParser) -> None:
         if modify_parser:

@@ -17,6 +17,7 @@ from .model import BowLstmModel, option
 @dataclass
 class BowTranslationConfig(TranslationConfig):
     fast: bool = option(False, "decode in int8, over a shortlist if the model has a bag predictor")
+    float32: bool = option(False, "train in float32 even on a processor that has bfloat16")
 
 
 class BowTranslationTask(TranslationTask):
@@ -27,6 +28,7 @@ class BowTranslationTask(TranslationTask):
         cfg.left_pad_source = False
         self.finished_epochs = 0
         self._training_batches: Any = None
+        self._building_model = False
         self._dictionaries = {
             "source": fingerprint(src_dict.symbols),
             "target": fingerprint(tgt_dict.symbols),
@@ -41,6 +43,13 @@ class BowTranslationTask(TranslationTask):
         cls, filenames: Sequence[str], workers: int = 1, **limits: int
     ) -> TextDictionary:
         return TextDictionary.of_files(filenames, **limits)
+
+    def build_model(self, *args: Any, **kwargs: Any) -> Any:
+        self._building_model = True  # a generator that is built now is for --eval-bleu
+        try:
+            return super().build_model(*args, **kwargs)
+        finally:
+            self._building_model = False
 
     def build_dataset_for_inference(self, *args: Any, **kwargs: Any) -> Any:
         dataset = super().build_dataset_for_inference(*args, **kwargs)
@@ -84,5 +93,5 @@ class BowTranslationTask(TranslationTask):
             return build_stock(models, with_length_limit(args, models), *more, **extras)
 
         if not more and Generator.can_serve(models, args, extras):
-            return Generator(models, args, stock, self.cfg.fast)
+            return Generator(models, args, stock, self.cfg.fast, learning=self._building_model)
         return stock()
