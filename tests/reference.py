@@ -9,6 +9,7 @@ PAD, EOS, UNK = 1, 2, 3
 CONFIGS = {
     "paper": NetworkConfig(6, 8, 3, 5, 8, 2, 0.0, "tanh", "context"),
     "tied": NetworkConfig(8, 8, 3, 8, 8, 2, 0.0, bow_predictor=True),
+    "lexical": NetworkConfig(6, 8, 2, 8, 8, 1, 0.0, "lexical", bow_predictor=True),
     "deeper decoder of another width": NetworkConfig(6, 7, 1, 5, 9, 2, 0.0),
 }
 
@@ -54,6 +55,8 @@ def encode(network, source):
         backwards, h2, c2 = _lstm(layer, states[::-1], zero, zero, "_reverse")  # eq. 2
         states = [f + b for f, b in zip(forwards, backwards[::-1], strict=True)]  # eq. 3
         finals.append((h1 + h2, c1 + c2))
+    if config.attention == "lexical":
+        states = [_normalised(h, encoder.norm) for h in states]
     return states, finals
 
 
@@ -67,12 +70,18 @@ def word_scores(network, source, target):
     queries = [decoder.embedding.weight[y] * config.decoder_embed_dim**0.5 for y in previous]
     for layer, (h, c) in zip(decoder.layers, starts, strict=True):
         queries, _, _ = _lstm(layer, queries, decoder.bridge(h), decoder.bridge(c))  # eq. 4
+    values = states
+    if config.attention == "lexical":
+        encoder = network.encoder
+        queries = [_normalised(q, decoder.query_norm) for q in queries]
+        words = [encoder.embedding.weight[x] * config.encoder_embed_dim**0.5 for x in source]
+        values = [h + encoder.shortcut(x) for h, x in zip(states, words, strict=True)]
     scores = []
     for q in queries:
         g = torch.stack([q @ decoder.attention.key.weight @ h for h in states])
         g = g.tanh() if config.attention == "tanh" else g / width**0.5  # eq. 7
         alpha = g.exp() / g.exp().sum()  # eq. 6
-        v = sum(a * h for a, h in zip(alpha, states, strict=True))  # eq. 5
+        v = sum(a * h for a, h in zip(alpha, values, strict=True))  # eq. 5
         if config.readout == "context":
             scores.append(decoder.generator.weight @ v + decoder.output_bias)  # eq. 9
         else:

@@ -12,9 +12,9 @@ from torch.testing import assert_close
 
 from bow_fairseq.core.ensemble import Ensemble
 from bow_fairseq.core.search import SearchOptions, beam_search, best_extensions
-from bow_fairseq.plugin.fused_adam import fused_step
 from bow_fairseq.plugin.generator import Generator
 from bow_fairseq.plugin.model import BowLstmModel
+from bow_fairseq.plugin.optimizers import fused_step
 
 SOURCES = [[5, 6, 7, 8, 9, 10, 11, EOS], [10, EOS], [4, 3, 4, EOS], [13, 20, EOS], [12, 11, 9, EOS]]
 WORDS = 75  # two blocks and a remainder

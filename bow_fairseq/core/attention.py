@@ -30,7 +30,7 @@ class Attention(nn.Module):
         self.scale = config.decoder_hidden_size**-0.5
 
     def remember(self, encoding: Encoding) -> Memory:
-        return Memory(self.key(encoding.states), encoding.states, encoding.padding)
+        return Memory(self.key(encoding.states), encoding.values, encoding.padding)
 
     def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
         """Contexts and weights for `queries` (batch, positions or beams, width)."""

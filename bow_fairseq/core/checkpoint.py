@@ -11,7 +11,7 @@ import torch
 
 from ..errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def allow_fairseq_types() -> None:

@@ -16,7 +16,7 @@ class NetworkConfig:
     decoder_hidden_size: int = 512
     decoder_layers: int = 2
     dropout: float = 0.2
-    attention: str = "scaled"  # or "tanh", eq. 7
+    attention: str = "scaled"  # or "lexical", or "tanh" as in eq. 7
     readout: str = "tied"  # or "context", eq. 9
     bow_predictor: bool = False
 

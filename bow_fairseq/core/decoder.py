@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from .attention import Attention, Memory
 from .config import NetworkConfig
 from .encoder import Encoding
-from .layers import Dropout, Embedding
+from .layers import Dropout, Embedding, bridge
 from .products import PLAIN, Products
 from .recurrence import advance
 
@@ -41,8 +41,9 @@ class Decoder(nn.Module):
         inputs = [config.decoder_embed_dim] + [width] * (config.decoder_layers - 1)
         self.tied = config.readout == "tied"
         self.embedding = Embedding(words, config.decoder_embed_dim, tied=self.tied)
-        self.bridge = nn.Identity() if context == width else nn.Linear(context, width, bias=False)
+        self.bridge = bridge(context, width)
         self.layers = nn.ModuleList(nn.LSTM(size, width) for size in inputs)
+        self.query_norm = nn.LayerNorm(width) if config.attention == "lexical" else nn.Identity()
         self.attention = Attention(config)
         self.dropout = Dropout(config.dropout)
         if self.tied:
@@ -109,6 +110,7 @@ class Decoder(nn.Module):
     def _read(
         self, queries: Tensor, memory: Memory, linear: Products = PLAIN
     ) -> tuple[Tensor, Tensor]:
+        queries = self.query_norm(queries)
         features, attention = self.attention(queries, memory)
         if self.tied:
             both = torch.cat([features, queries], -1)

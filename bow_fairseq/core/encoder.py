@@ -7,12 +7,13 @@ from torch import Tensor, nn
 
 from ..symbols import PAD
 from .config import NetworkConfig
-from .layers import Dropout, Embedding
+from .layers import Dropout, Embedding, bridge
 from .recurrence import both_ways
 
 
 class Encoding(NamedTuple):
     states: Tensor  # (batch, source, width)
+    values: Tensor  # the same, plus the words' embeddings if attention is lexical
     padding: Tensor  # (batch, source), true where there is no token
     final_hidden: Tensor  # (layers, batch, width)
     final_cell: Tensor  # (layers, batch, width)
@@ -28,16 +29,24 @@ class Encoder(nn.Module):
         self.embedding = Embedding(words, config.encoder_embed_dim)
         self.layers = nn.ModuleList(nn.LSTM(size, width, bidirectional=True) for size in inputs)
         self.dropout = Dropout(config.dropout)
+        self.lexical = config.attention == "lexical"
+        if self.lexical:
+            self.norm = nn.LayerNorm(width)
+            self.shortcut = bridge(config.encoder_embed_dim, width)
 
     def forward(self, source: Tensor) -> Encoding:
         """Encode `source` (batch, source), which is padded on the right."""
         padding = source == PAD
-        states = self.embedding(source.T)
+        states = words = self.dropout(self.embedding(source.T))
         hiddens, cells = [], []
-        for layer in self.layers:
+        for depth, layer in enumerate(self.layers):
             assert isinstance(layer, nn.LSTM)
-            states, hidden, cell = both_ways(layer, self.dropout(states), padding)
+            inputs = self.dropout(states) if depth else states
+            states, hidden, cell = both_ways(layer, inputs, padding)
             hiddens.append(hidden)
             cells.append(cell)
-        states = self.dropout(states.transpose(0, 1).contiguous())
-        return Encoding(states, padding, torch.stack(hiddens), torch.stack(cells))
+        states = states.transpose(0, 1).contiguous()
+        values = states = self.dropout(self.norm(states) if self.lexical else states)
+        if self.lexical:
+            values = states + self.shortcut(words.transpose(0, 1))
+        return Encoding(states, values, padding, torch.stack(hiddens), torch.stack(cells))

@@ -1,4 +1,4 @@
-"""Embedding and dropout, as encoder and decoder both use them."""
+"""Small layers that encoder and decoder both use."""
 
 import torch
 from torch import Tensor, nn
@@ -19,6 +19,10 @@ class Embedding(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         # A tied matrix has a dense gradient anyway; adding rows to it beats building another.
         return F.embedding(tokens, self.weight, sparse=self.tied) * self.scale
+
+
+def bridge(inputs: int, outputs: int) -> nn.Module:
+    return nn.Identity() if inputs == outputs else nn.Linear(inputs, outputs, bias=False)
 
 
 class Dropout(nn.Module):

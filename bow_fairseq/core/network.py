@@ -10,6 +10,8 @@ from .decoder import Decoder, DecoderState
 from .encoder import Encoder
 from .predictor import BagPredictor
 
+_INFORMED_SCALE = 0.3
+
 
 class Network(nn.Module):
     length_ratio: Tensor  # target tokens for each source token in training, at least 1
@@ -41,6 +43,18 @@ class Network(nn.Module):
         """Take in a training corpus's sentence lengths. Fine-tuning never shrinks the figures."""
         self.length_ratio.clamp_(min=float(target.sum() / source.sum()))
         self.familiar_length.clamp_(min=float(np.quantile(source, 0.99, method="higher")))
+
+    @torch.no_grad()
+    def start_informed(self, word_counts: Tensor) -> None:
+        """Shrink the random embeddings, which rare words never outgrow, and set the word scores
+        to the corpus's frequencies. A network that has learned anything is left alone."""
+        bias = self.decoder.output_bias
+        if bias.any():
+            return
+        for table in (self.encoder.embedding, self.decoder.embedding):
+            table.weight.mul_(_INFORMED_SCALE)
+        scores = (word_counts + 1).log()
+        bias.copy_(scores - scores.mean())
 
     def start(self, source: Tensor) -> tuple[Memory, DecoderState]:
         return self.decoder.start(self.encoder(source))

@@ -9,6 +9,7 @@ from ..symbols import PAD
 from .bag import Bags, bag_loss, bag_scores, sum_over_positions
 from .network import Network
 from .precision import at_least_float32
+from .sampling import WordSampler
 from .word_loss import chunked_word_loss, word_loss
 
 
@@ -47,7 +48,12 @@ def losses_from_scores(scores: Tensor, target: Tensor, smoothing: float) -> Loss
 
 
 def network_losses(
-    network: Network, source: Tensor, previous: Tensor, target: Tensor, smoothing: float
+    network: Network,
+    source: Tensor,
+    previous: Tensor,
+    target: Tensor,
+    smoothing: float,
+    sampler: WordSampler | None = None,
 ) -> Losses:
     """The same losses for our network, with no tokens x vocabulary tensor."""
     decoder, bags = network.decoder, Bags.of(target)
@@ -58,5 +64,8 @@ def network_losses(
     predictor = network.predictor.loss(encoding, weight, bags) if network.predictor else None
     real = (target != PAD).flatten().nonzero()[:, 0]
     tokens = features.flatten(0, 1).index_select(0, real)
-    word, nll = chunked_word_loss(tokens, weight, bias, target.flatten()[real], smoothing)
+    layer = weight, bias, target.flatten()[real]
+    word, nll = chunked_word_loss(
+        tokens, *(sampler.narrow(*layer) if sampler else layer), smoothing
+    )
     return Losses(word, nll, bag, predictor)

@@ -7,6 +7,7 @@ from typing import Any
 from ..core.config import NetworkConfig
 from .criterion import CRITERION
 from .learning_rate import SCHEDULER
+from .optimizers import OPTIMIZER
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,17 @@ _PAPER_RECIPE = {
 }
 _SMALL_RECIPE = {
     **_EVERY_RECIPE,
-    "lr": [3e-3],
-    "adam_betas": "(0.9, 0.98)",
-    "weight_decay": 0.05,
+    "initial_weights": "informed",
+    "optimizer": OPTIMIZER,
+    "fp16_no_flatten_grads": True,  # whitening needs each matrix's shape
+    "lr": [4e-3],
+    "adam_betas": "(0.95, 0.98)",
+    "weight_decay": 0.2,
+    "sampled_words": 1000,
     "lr_scheduler": SCHEDULER,
     "clip_norm": 1.0,
     "label_smoothing": 0.1,
-    "max_tokens": 1024,  # fairseq skips any sentence that is longer than a batch
+    "max_tokens": 1536,  # fairseq skips any sentence that is longer than a batch
     "max_epoch": 10,
 }
 
@@ -59,6 +64,7 @@ ARCHITECTURES = {
             decoder_embed_dim=256,
             decoder_hidden_size=256,
             decoder_layers=1,
+            attention="lexical",
         ),
         _SMALL_RECIPE,
     ),

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from fairseq import utils
@@ -12,6 +13,7 @@ from omegaconf import II
 from torch import Tensor
 
 from ..core.objective import Losses, WeightSchedule, losses_from_scores
+from ..core.sampling import WordSampler
 from .model import option
 
 CRITERION = "bow_cross_entropy"
@@ -25,6 +27,9 @@ class BowCriterionConfig(FairseqDataclass):
     bow_weight_step: float = option(WeightSchedule.step, "what each finished epoch adds to it")
     bow_weight_max: float = option(WeightSchedule.cap, "its cap; 0 trains without the bag")
     label_smoothing: float = option(0.0, "label smoothing of the word loss")
+    sampled_words: int = option(
+        0, "train on the batch's words and about this many others; 0 scores all words"
+    )
     sentence_avg: bool = II("optimization.sentence_avg")
 
 
@@ -38,6 +43,12 @@ class BowCriterion(FairseqCriterion):
         )
         self.label_smoothing = cfg.label_smoothing
         self.sentence_avg = cfg.sentence_avg
+        self.sampled_words = cfg.sampled_words
+
+    @cached_property
+    def _sampler(self) -> WordSampler | None:
+        worthwhile = 0 < 2 * self.sampled_words < len(self.task.target_dictionary)
+        return WordSampler(self.task.word_counts, self.sampled_words) if worthwhile else None
 
     def forward(
         self, model: Any, sample: dict[str, Any], reduce: bool = True
@@ -63,7 +74,12 @@ class BowCriterion(FairseqCriterion):
     def _losses(self, model: Any, sample: dict[str, Any]) -> Losses:
         inputs, target = sample["net_input"], sample["target"]
         if getattr(model, "computes_losses", False):
-            return model(**inputs, target=target, label_smoothing=self.label_smoothing)
+            sampler = self._sampler if model.training else None
+            return model(
+                **inputs, target=target, label_smoothing=self.label_smoothing, sampler=sampler
+            )
+        if self.sampled_words:
+            raise SystemExit("--sampled-words needs one of the bow_lstm architectures")
         if getattr(model.decoder, "adaptive_softmax", None) is not None:
             raise SystemExit(f"{CRITERION} sums word scores, which an adaptive softmax lacks")
         return losses_from_scores(model(**inputs)[0], target, self.label_smoothing)

@@ -8,6 +8,7 @@ import torch
 from .architectures import ARCHITECTURES
 from .criterion import CRITERION
 from .generator import FROM_THE_MODEL
+from .resuming import inherited
 
 # Flags that settle one question together: giving any of them sets aside the recipe's others.
 _BATCH_SIZE = ("batch_size", "max_tokens")
@@ -42,6 +43,8 @@ def _any_given(given: Namespace, names: tuple[str, ...]) -> bool:
 def _training(given: Namespace) -> dict[str, Any]:
     arch = getattr(given, "arch", None)
     defaults = dict(ARCHITECTURES[arch].recipe) if arch in ARCHITECTURES else {}
+    if defaults:
+        defaults.update(inherited(given, defaults))
     for names, implied in ((_BATCH_SIZE, _BATCH_SIZE), (_DURATION, (*_DURATION, "patience"))):
         if _any_given(given, names):
             defaults = {name: value for name, value in defaults.items() if name not in implied}

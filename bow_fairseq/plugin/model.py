@@ -17,9 +17,11 @@ from ..core.layers import Dropout
 from ..core.network import Network
 from ..core.objective import network_losses
 from ..core.precision import cpu_has_bfloat16
+from ..core.sampling import WordSampler
 
 Started = tuple[Memory, DecoderState]
-AttentionChoice: Any = ChoiceEnum(["scaled", "tanh"])
+AttentionChoice: Any = ChoiceEnum(["scaled", "lexical", "tanh"])
+StartChoice: Any = ChoiceEnum(["random", "informed"])
 ReadoutChoice: Any = ChoiceEnum(["tied", "context"])
 
 
@@ -38,13 +40,17 @@ class BowLstmConfig(FairseqDataclass):
     decoder_layers: int = option(NetworkConfig.decoder_layers, "decoder depth")
     dropout: float = option(NetworkConfig.dropout, "dropout rate")
     attention: AttentionChoice = option(
-        NetworkConfig.attention, "scale attention scores, or squash them as the paper does"
+        NetworkConfig.attention,
+        "lexical: scaled, over normalised states and embeddings; tanh: as in the paper",
     )
     readout: ReadoutChoice = option(
         NetworkConfig.readout,
         "score words from context and state with the tied embedding, or from the context alone",
     )
     bow_predictor: bool = option(NetworkConfig.bow_predictor, "predict the bag from the source")
+    initial_weights: StartChoice = option(
+        "random", "informed: small embeddings, and word scores at the corpus's frequencies"
+    )
 
 
 class _Encoder(FairseqEncoder):
@@ -92,6 +98,7 @@ class _Decoder(FairseqIncrementalDecoder):
 
 class BowLstmModel(FairseqEncoderDecoderModel):
     computes_losses = True
+    starts_informed = False
     mixed_precision = False  # on a CPU; a GPU has fairseq's own flags
 
     def __init__(self, network: Network, source_dictionary: Any, target_dictionary: Any) -> None:
@@ -102,10 +109,12 @@ class BowLstmModel(FairseqEncoderDecoderModel):
     def build_model(cls, cfg: Any, task: Any) -> "BowLstmModel":
         if any(getattr(task.cfg, f"left_pad_{side}", False) for side in ("source", "target")):
             raise SystemExit("bow_lstm needs sources and targets that are padded on the right")
-        config = NetworkConfig.from_settings(cfg if isinstance(cfg, Mapping) else vars(cfg))
+        settings = cfg if isinstance(cfg, Mapping) else vars(cfg)
+        config = NetworkConfig.from_settings(settings)
         source, target = task.source_dictionary, task.target_dictionary
         model = cls(Network(config, len(source), len(target)), source, target)
         model.mixed_precision = cpu_has_bfloat16() and not getattr(task.cfg, "float32", False)
+        model.starts_informed = str(settings.get("initial_weights")) == "informed"
         return model
 
     def forward(
@@ -115,6 +124,7 @@ class BowLstmModel(FairseqEncoderDecoderModel):
         prev_output_tokens: Tensor,
         target: Tensor | None = None,
         label_smoothing: float = 0.0,
+        sampler: WordSampler | None = None,
     ) -> Any:
         """Word scores; or, given `target`, the losses, which distributed wrappers must see made."""
         mixed = self.mixed_precision and self.training and src_tokens.is_cpu
@@ -122,7 +132,7 @@ class BowLstmModel(FairseqEncoderDecoderModel):
             if target is None:
                 return super().forward(src_tokens, src_lengths, prev_output_tokens)
             return network_losses(
-                self.network, src_tokens, prev_output_tokens, target, label_smoothing
+                self.network, src_tokens, prev_output_tokens, target, label_smoothing, sampler
             )
 
     def prepare_for_inference_(self, cfg: Any) -> None:

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from fairseq import criterions, models, tasks
+from fairseq import criterions, models, optim, tasks
 from fairseq.data import encoders
 from fairseq.optim import lr_scheduler
 
@@ -12,6 +12,7 @@ from .criterion import CRITERION, BowCriterion, BowCriterionConfig
 from .detokenizer import DETOKENIZER, DetokenizerConfig, SubwordDetokenizer
 from .learning_rate import SCHEDULER, BudgetSchedule, BudgetScheduleConfig
 from .model import BowLstmConfig, BowLstmModel
+from .optimizers import OPTIMIZER, FairseqWhitenedAdam, WhitenedAdamConfig
 from .task import BowTranslationConfig, BowTranslationTask
 
 
@@ -22,6 +23,7 @@ def register_once() -> None:
         if name not in models.ARCH_MODEL_REGISTRY:
             models.register_model_architecture("bow_lstm", name)(architecture.fill_in)
     criterions.register_criterion(CRITERION, dataclass=BowCriterionConfig)(BowCriterion)
+    optim.register_optimizer(OPTIMIZER, dataclass=WhitenedAdamConfig)(FairseqWhitenedAdam)
     lr_scheduler.register_lr_scheduler(SCHEDULER, dataclass=BudgetScheduleConfig)(BudgetSchedule)
     encoders.register_tokenizer(DETOKENIZER, dataclass=DetokenizerConfig)(SubwordDetokenizer)
     # Only the task learns the epoch and chooses the generator, and users give no --task.

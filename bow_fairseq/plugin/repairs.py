@@ -22,9 +22,9 @@ from ..atomic import replacing
 from ..core.checkpoint import allow_fairseq_types
 from ..errors import UserError
 from .defaults import defaults_for, settle
-from .fused_adam import can_fuse, fused_step
 from .input_check import check_inputs
 from .learning_rate import BudgetSchedule, budget_spent
+from .optimizers import can_fuse, fused_step
 
 logger = logging.getLogger(__name__)
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import torch
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from torch import Tensor
 
 from ..core.checkpoint import check_stamp, stamp
 from ..errors import UserError
@@ -12,6 +15,8 @@ from ..text.vocabulary import fingerprint
 from .dictionary import TextDictionary
 from .generator import Generator, with_length_limit
 from .model import BowLstmModel, option
+
+_COUNTED_SENTENCES = 100_000
 
 
 @dataclass
@@ -29,6 +34,7 @@ class BowTranslationTask(TranslationTask):
         self.finished_epochs = 0
         self._training_batches: Any = None
         self._building_model = False
+        self._model: Any = None
         self._dictionaries = {
             "source": fingerprint(src_dict.symbols),
             "target": fingerprint(tgt_dict.symbols),
@@ -47,9 +53,18 @@ class BowTranslationTask(TranslationTask):
     def build_model(self, *args: Any, **kwargs: Any) -> Any:
         self._building_model = True  # a generator that is built now is for --eval-bleu
         try:
-            return super().build_model(*args, **kwargs)
+            self._model = super().build_model(*args, **kwargs)
         finally:
             self._building_model = False
+        return self._model
+
+    @cached_property
+    def word_counts(self) -> Tensor:
+        """How often each target word comes in the training data, or in an even sample of it."""
+        targets = self.dataset(self.cfg.train_subset).tgt
+        places = range(0, len(targets), 1 + len(targets) // _COUNTED_SENTENCES)
+        words = torch.cat([targets[place] for place in places])
+        return torch.bincount(words, minlength=len(self.tgt_dict))
 
     def build_dataset_for_inference(self, *args: Any, **kwargs: Any) -> Any:
         dataset = super().build_dataset_for_inference(*args, **kwargs)
@@ -60,6 +75,9 @@ class BowTranslationTask(TranslationTask):
         batches = super().get_batch_iterator(dataset, *args, **kwargs)
         if dataset is self.datasets.get(self.cfg.train_subset):
             self._training_batches = batches
+            # Now: after any checkpoint is loaded, and before --fp16 copies the weights.
+            if getattr(self._model, "starts_informed", False):
+                self._model.network.start_informed(self.word_counts)
         return batches
 
     def begin_epoch(self, epoch: int, model: Any) -> None:

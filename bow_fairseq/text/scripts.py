@@ -13,6 +13,14 @@ def is_unspaced(character: str) -> bool:
     return bool(_UNSPACED.match(character))
 
 
+def count_unspaced(text: str) -> int:
+    return len(_UNSPACED.findall(text))
+
+
+def is_chinese(lines: Iterable[str]) -> bool:
+    return bleu_tokenizer_for(lines) == "zh"
+
+
 def bleu_tokenizer_for(lines: Iterable[str]) -> str:
     """sacreBLEU's tokenizer for this text: `zh`, `char` for other unspaced scripts, or `13a`."""
     text = "\n".join(lines)

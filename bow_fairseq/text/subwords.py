@@ -5,7 +5,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import sentencepiece
 
@@ -45,15 +47,28 @@ class Subwords:
             raise UserError(f"{path} is missing, or is no sentencepiece model") from None
 
     @classmethod
-    def learn(cls, lines: Sequence[str], merges: int, *, exact: bool) -> "Subwords":
+    def learn(
+        cls, lines: Sequence[str], merges: int, *, exact: bool, simplified: bool = False
+    ) -> "Subwords":
         """Learn the characters of `lines` and about `merges` longer pieces.
 
         An `exact` model, for targets, gives any text back unchanged. The others fold forms
-        that mean the same (NFKC, runs of spaces), which suits sources.
+        that mean the same (NFKC, runs of spaces), which suits sources; a `simplified` one
+        also folds traditional Chinese characters.
         """
+        rules: dict[str, Any] = {
+            "normalization_rule_name": "identity" if exact else "nmt_nfkc",
+            "remove_extra_whitespaces": not exact,
+        }
+        normalize = str if exact else partial(unicodedata.normalize, "NFKC")
+        if simplified:
+            from .folding import simplifying_normalizer
+
+            rules = {"normalizer": simplifying_normalizer()}
+            normalize = rules["normalizer"].Normalize
         alphabet: Counter[str] = Counter()
         for line in lines:
-            alphabet.update(line if exact else unicodedata.normalize("NFKC", line))
+            alphabet.update(normalize(line))
         model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=(line.translate(_ESCAPE_TABLE) for line in lines),
@@ -63,8 +78,6 @@ class Subwords:
             hard_vocab_limit=False,
             character_coverage=_COVERAGE,
             byte_fallback=True,
-            normalization_rule_name="identity" if exact else "nmt_nfkc",
-            remove_extra_whitespaces=not exact,
             max_sentence_length=2**16,
             bos_id=BOS,
             pad_id=PAD,
@@ -72,6 +85,7 @@ class Subwords:
             unk_id=UNK,
             num_threads=1,
             minloglevel=2,
+            **rules,
         )
         return cls(model.getvalue())
 

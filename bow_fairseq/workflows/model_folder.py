@@ -17,7 +17,7 @@ from ..text.subwords import Subwords
 from ..text.tokenizer import Tokenizer
 from ..text.vocabulary import Vocabulary, fingerprint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG = "config.json"
 WEIGHTS = "weights.safetensors"
 SIDES = ("source", "target")

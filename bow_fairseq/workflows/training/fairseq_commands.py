@@ -148,6 +148,7 @@ def training_config(
     if not given & {"--arch", "-a"}:  # a named architecture brings its own sizes and recipe
         shape = {name.replace("_", "-"): value for name, value in asdict(plan.network).items()}
         flags.update(shape, arch="bow_lstm_small", lr=plan.learning_rate)
+        flags.update({"sampled-words": plan.sampled_words, "weight-decay": plan.weight_decay})
         if not given & {"--batch-size", "--max-sentences"}:
             flags["max-tokens"] = plan.batch_tokens
 

@@ -1,22 +1,27 @@
 """Choosing vocabulary, network and recipe from the corpus, the time and the hardware."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...core.config import NetworkConfig
+from ...text.scripts import count_unspaced
 
 LONGEST_PAIR = 512  # tokens on a side; a batch always has room for one such pair
-_BYTES_A_TOKEN = 4
-_EFFICIENCY = 0.6  # the share of the matmul rate that a whole training step reaches
-_WANTED_EPOCHS = 7  # a narrower network that gets this many beats a wider one that does not
+_CHARACTERS_A_TOKEN = 4  # of spaced text
+_EFFICIENCY = 0.5  # the share of the matmul rate that a whole training step reaches
+_WANTED_EPOCHS = 8  # a narrower network that gets this many beats a wider one that does not
 _VALIDATIONS = (3, 12)  # the fewest and the most in a run
-_VALIDATION_SHARE = 0.1  # of the work; a token costs about as much there as in training
+_VALIDATION_SHARE = 0.05  # of the work; a token costs about twice as much there as in training
 
 # Width, encoder and decoder layers, and the fewest target tokens that justify them.
 _SIZES = (
+    (96, 1, 1, 0),
     (128, 1, 1, 0),
-    (192, 1, 1, 50_000),
+    (160, 1, 1, 30_000),
+    (192, 1, 1, 30_000),
     (256, 1, 1, 150_000),
+    (320, 1, 1, 500_000),
     (384, 2, 1, 2_000_000),
     (512, 2, 2, 10_000_000),
 )
@@ -30,12 +35,19 @@ class Effort:
     epochs: int | None
 
 
-def merges_for(target_bytes: int, effort: Effort) -> int:
-    """Subwords beyond single characters: more for more text, fewer when time is short."""
-    tokens = target_bytes / _BYTES_A_TOKEN
-    if effort.multiply_adds:
-        tokens = min(tokens, effort.multiply_adds / _training_cost(_network(128, 1, 1), 2000, 1))
-    return min(32_000, max(100, round(4 * math.sqrt(tokens))))
+def merges_for(sample: Sequence[str], pairs: int, effort: Effort) -> int:
+    """Subwords beyond single characters, for a side of `pairs` lines like those of `sample`.
+
+    Spaced text does best with nearly whole words. The characters of unspaced text mean
+    something alone, and only a large corpus repays joining them.
+    """
+    unspaced = sum(map(count_unspaced, sample))
+    spaced = (sum(map(len, sample)) - unspaced) / _CHARACTERS_A_TOKEN
+    scale = pairs / len(sample)
+    if effort.multiply_adds:  # text that there is no time to read does not count
+        readable = _EFFICIENCY * effort.multiply_adds / _training_cost(_network(128, 1, 1), 1000, 1)
+        scale = min(scale, readable / (spaced + unspaced))
+    return min(32_000, max(100, round(12 * math.sqrt(scale * spaced) + scale * unspaced / 2000)))
 
 
 @dataclass(frozen=True)
@@ -52,6 +64,8 @@ class Plan:
     batch_tokens: int
     learning_rate: float
     validation_interval: int  # updates
+    sampled_words: int = 0
+    weight_decay: float = 0.05
 
     @classmethod
     def choose(cls, corpus: CorpusSize, effort: Effort, init: NetworkConfig | None) -> "Plan":
@@ -62,20 +76,21 @@ class Plan:
 
         epochs = min(_affordable_epochs(network, corpus, effort), most_epochs(corpus, effort))
         tokens_seen = epochs * _epoch_tokens(corpus)
-        batch_tokens = min(8000, max(LONGEST_PAIR + 1, round(math.sqrt(tokens_seen) / 3)))
+        batch_tokens = min(8000, max(LONGEST_PAIR + 1, round(0.7 * math.sqrt(tokens_seen))))
         updates = tokens_seen / batch_tokens
         fewest, most = _VALIDATIONS
-        validations = min(
-            most, max(fewest, _VALIDATION_SHARE * tokens_seen / corpus.validation_tokens)
-        )
+        validations = _VALIDATION_SHARE * tokens_seen / (2 * corpus.validation_tokens)
         # Text that is seen again and again gets memorised.
-        dropout = round(min(0.4, 0.075 * math.log2(max(epochs / 2, 1))), 2)
-        rate = 0.004 * math.sqrt(128 / network.decoder_hidden_size)
+        dropout = round(min(0.4, 0.085 * math.log2(max(epochs / 2, 1))), 2)
+        rate = 0.005 * (128 / network.decoder_hidden_size) ** 0.25
         return cls(
             replace(network, dropout=dropout),
             batch_tokens,
             round(rate / 4 if init else rate, 6),
-            min(5000, max(20, round(updates / validations))),
+            min(5000, max(20, round(updates / min(most, max(fewest, validations))))),
+            _sampled_words(corpus),
+            # Decay is a clock: a weight forgets over 1 / (rate x decay) updates.
+            cls.weight_decay if init else round(min(0.3, 3.5 / (rate * updates)), 4),
         )
 
 
@@ -85,9 +100,12 @@ def most_epochs(corpus: CorpusSize, effort: Effort) -> int:
 
 
 def _network(width: int, encoder_layers: int, decoder_layers: int) -> NetworkConfig:
-    return NetworkConfig(
-        width, width, encoder_layers, width, width, decoder_layers, bow_predictor=True
-    )
+    sizes = width, width, encoder_layers, width, width, decoder_layers
+    return NetworkConfig(*sizes, attention="lexical", bow_predictor=True)
+
+
+def _sampled_words(corpus: CorpusSize) -> int:
+    return max(700, corpus.target_words // 10)
 
 
 def _epoch_tokens(corpus: CorpusSize) -> int:
@@ -104,5 +122,7 @@ def _training_cost(network: NetworkConfig, words: int, source_ratio: float) -> f
 def _affordable_epochs(network: NetworkConfig, corpus: CorpusSize, effort: Effort) -> float:
     if effort.multiply_adds is None:
         return math.inf
-    cost = _training_cost(network, corpus.target_words, corpus.source_tokens / corpus.target_tokens)
+    # The batch's own words come on top of the sample, and the predictor scores them again.
+    scored = min(corpus.target_words, 2 * _sampled_words(corpus))
+    cost = _training_cost(network, scored, corpus.source_tokens / corpus.target_tokens)
     return _EFFICIENCY * effort.multiply_adds / (cost * corpus.target_tokens)

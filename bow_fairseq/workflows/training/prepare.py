@@ -9,11 +9,12 @@ from pathlib import Path
 from ...errors import UserError
 from ...symbols import SPECIAL_SYMBOLS
 from ...text.reading import read_pairs
+from ...text.scripts import is_chinese
 from ...text.subwords import Subwords
 from ...text.tokenizer import Tokenizer
 from ...text.vocabulary import Vocabulary
 from ..model_folder import SIDES
-from .plan import LONGEST_PAIR, CorpusSize
+from .plan import LONGEST_PAIR, CorpusSize, Effort, merges_for
 from .request import Request
 from .survey import Survey, flaw_of
 
@@ -23,12 +24,16 @@ HELD_OUT = "held out for validation"
 _SPARE = "validation pair beyond those needed"
 
 
-def learn_tokenizers(survey: Survey, merges: int) -> list[Tokenizer]:
-    tokenizers = []
-    for side, lines in zip(SIDES, zip(*survey.sample, strict=True), strict=True):
-        subwords = Subwords.learn(lines, merges, exact=side == "target")
-        tokenizers.append(Tokenizer(Vocabulary(subwords.tokens[len(SPECIAL_SYMBOLS) :]), subwords))
-    return tokenizers
+def learn_tokenizers(survey: Survey, effort: Effort) -> list[Tokenizer]:
+    sources, targets = zip(*survey.sample, strict=True)
+    merges = [merges_for(lines, survey.pairs, effort) for lines in (sources, targets)]
+    # A character's form matters only to a target that is Chinese too.
+    simplified = is_chinese(sources) and not is_chinese(targets)
+    learned = [
+        Subwords.learn(sources, merges[0], exact=False, simplified=simplified),
+        Subwords.learn(targets, merges[1], exact=True),
+    ]
+    return [Tokenizer(Vocabulary(each.tokens[len(SPECIAL_SYMBOLS) :]), each) for each in learned]
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from ..model_folder import (
 from ..translator import Translator
 from . import fairseq_commands as fairseq
 from .monitor import Monitor, Progress
-from .plan import Effort, Plan, merges_for, most_epochs
+from .plan import Effort, Plan, most_epochs
 from .prepare import LEFT_OUT, VALIDATION_TEXT, Prepared, learn_tokenizers, write_tokens
 from .request import Request
 from .run_folder import Run, RunFolder
@@ -118,9 +118,7 @@ def _prepare(
         tokenizers = [init.source, init.target]
         fairseq.write_initial_weights(init.network, folder.initial_weights, predictor=request.bag)
     else:
-        tokenizers = learn_tokenizers(
-            surveys[0], merges_for(surveys[0].target_bytes, _effort(request))
-        )
+        tokenizers = learn_tokenizers(surveys[0], _effort(request))
     for side, tokenizer in zip(SIDES, tokenizers, strict=True):
         save_tokenizer(tokenizer, folder.data, side)
     with tempfile.TemporaryDirectory(dir=folder.data) as tokens:

@@ -27,7 +27,6 @@ def flaw_of(source: str, target: str) -> str | None:
 @dataclass(frozen=True)
 class Survey:
     pairs: int  # usable ones
-    target_bytes: int
     fingerprint: str
     sample: list[tuple[str, str]]
     candidates: list[str]  # distinct sources in a random order, from which to validate
@@ -44,14 +43,13 @@ class Survey:
         # Drawing by a hash of the source keeps a sentence's copies together, whatever the seed.
         drawn: list[tuple[int, str]] = []
         members: set[str] = set()
-        pairs = target_bytes = 0
+        pairs = 0
         for source, target in read_pairs(paths, encoding):
-            source_bytes, encoded = source.encode(), target.encode()
-            digest.update(b"%b\n%b\n" % (source_bytes, encoded))
+            source_bytes = source.encode()
+            digest.update(b"%b\n%b\n" % (source_bytes, target.encode()))
             if flaw_of(source, target):
                 continue
             pairs += 1
-            target_bytes += len(encoded) + 1
             if len(sample) < SAMPLED_PAIRS:
                 sample.append((source, target))
             elif (place := int(draw.random() * pairs)) < SAMPLED_PAIRS:
@@ -66,7 +64,7 @@ class Survey:
             names = " and ".join(map(str, paths))
             raise UserError(f"{names}: no pair with text on both sides; there is nothing to learn")
         candidates = [source for _, source in sorted(drawn, reverse=True)]
-        return cls(pairs, target_bytes, digest.hexdigest(), sample, candidates)
+        return cls(pairs, digest.hexdigest(), sample, candidates)
 
     def held_out(self) -> set[str]:
         """Sources for validation: about a twentieth of the distinct ones, but never all."""

@@ -1,0 +1,37 @@
+"""What a run takes over from the checkpoint that it starts from."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from ..core.checkpoint import read_checkpoint
+from ..errors import UserError
+
+
+def starting_point(args: Namespace) -> tuple[Path | None, bool]:
+    """The checkpoint that fairseq will load, and whether it will load the optimiser too."""
+    last = Path(args.save_dir, f"checkpoint_last{args.checkpoint_suffix or ''}.pt")
+    if args.restore_file != "checkpoint_last.pt":
+        return Path(args.restore_file), not args.reset_optimizer
+    if last.exists():
+        return last, not args.reset_optimizer
+    if args.finetune_from_model:
+        return Path(args.finetune_from_model), False
+    return Path(args.continue_once) if args.continue_once else None, not args.reset_optimizer
+
+
+def inherited(args: Namespace, recipe: dict[str, Any]) -> dict[str, Any]:
+    """Defaults without which the checkpoint would not load: it may be of another recipe."""
+    path, resumed = starting_point(args)
+    try:
+        stored = read_checkpoint(path)["cfg"] if path else None
+    except UserError:
+        return {}  # reported when fairseq comes to load it
+    if not stored or not isinstance(stored["model"], dict) or "attention" not in stored["model"]:
+        return {}
+    defaults = {"attention": stored["model"]["attention"]}
+    optimizer = stored["optimizer"]
+    if resumed and optimizer["_name"] != recipe["optimizer"]:
+        defaults.update(optimizer=optimizer["_name"], lr=stored["optimization"]["lr"])
+        defaults.update({k: optimizer[k] for k in ("weight_decay", "adam_betas") if k in optimizer})
+    return defaults

@@ -1,0 +1,1 @@
+"""Example recipes and experiments."""

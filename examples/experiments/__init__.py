@@ -1,0 +1,1 @@
+"""A grid of settings and seeds on any corpus: `python -m examples.experiments`."""

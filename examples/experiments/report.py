@@ -1,0 +1,105 @@
+"""The grid's table, with paired tests, and its plot."""
+
+import json
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from sacrebleu import BLEU, CHRF
+
+from bow_fairseq.evaluation.significance import paired_bootstrap
+from bow_fairseq.text.scripts import bleu_tokenizer_for
+
+from .runs import Run
+
+
+@dataclass(frozen=True)
+class Row:
+    """One setting at one budget, over its seeds."""
+
+    name: str
+    minutes: float | None
+    seconds: float
+    valid_bleu: float
+    bleu: list[float]  # for each seed, on the test split if there is one
+    chrf: float
+    p_value: float | None  # against the first setting at this budget
+
+
+def rows_of(runs: Sequence[Run], lowercase: bool) -> list[Row]:
+    corpus = runs[0].corpus
+    judged = corpus.held_out[-1]
+    references = {split: [corpus.sides(split)[1]] for split in corpus.held_out}
+    tokenizer = bleu_tokenizer_for(references[judged][0])
+    valid, bleu = (
+        BLEU(lowercase, force=True, tokenize=tokenizer, references=references[split])
+        for split in ("valid", judged)
+    )
+    chrf = CHRF(lowercase=lowercase, references=references[judged])
+    grid: dict[float | None, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        grid[run.minutes][run.name].append(run)
+
+    def score(sums: list[float]) -> float:
+        return bleu._compute_score_from_stats(sums).score
+
+    def mean(metric: BLEU | CHRF, seeds: list[Run], split: str) -> float:
+        return statistics.mean(metric.corpus_score(run.output(split), None).score for run in seeds)
+
+    rows = []
+    for minutes, settings in grid.items():
+        counts = [
+            np.array([bleu._extract_corpus_statistics(run.output(judged), None) for run in seeds])
+            for seeds in settings.values()
+        ]
+        # A sentence is drawn with all of its seeds' translations: they are not independent.
+        tests = paired_bootstrap([each.sum(0).tolist() for each in counts], score)
+        for (name, seeds), each, test in zip(settings.items(), counts, tests, strict=True):
+            seconds = statistics.mean(
+                json.loads(run.record.read_text())["seconds"] for run in seeds
+            )
+            by_seed = [score(sums) for sums in each.sum(1).tolist()]
+            figures = mean(valid, seeds, "valid"), by_seed, mean(chrf, seeds, judged)
+            rows.append(Row(name, minutes, seconds, *figures, test.p_value))
+    return rows
+
+
+def table(rows: Sequence[Row], judged: str) -> str:
+    lines = [
+        f"| setting | minutes | took | valid BLEU | {judged} BLEU | by seed | chrF | p |",
+        "| --- | ---: | ---: | ---: | ---: | --- | ---: | ---: |",
+    ]
+    for row in rows:
+        cells = [
+            row.name.replace("|", "\\|"),
+            f"{row.minutes:g}" if row.minutes else "",
+            "{}:{:02}".format(*divmod(round(row.seconds), 60)),
+            f"{row.valid_bleu:.2f}",
+            f"{statistics.mean(row.bleu):.2f}",
+            ", ".join(f"{score:.2f}" for score in row.bleu),
+            f"{row.chrf:.2f}",
+            f"{row.p_value:.3f}" if row.p_value else "",
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines) + "\n"
+
+
+def plot(rows: Sequence[Row], judged: str, path: Path) -> None:
+    """A line through each setting's means, and a dot for each seed."""
+    figure = Figure(figsize=(6, 3.8), layout="constrained")
+    axes = figure.subplots()
+    for name in dict.fromkeys(row.name for row in rows):
+        own = sorted((row for row in rows if row.name == name), key=lambda row: row.seconds)
+        means = [(row.seconds / 60, statistics.mean(row.bleu)) for row in own]
+        (line,) = axes.plot(*zip(*means, strict=True), "o-", label=name.replace("$", r"\$"))
+        seeds = [(row.seconds / 60, score) for row in own for score in row.bleu]
+        axes.plot(*zip(*seeds, strict=True), ".", color=line.get_color(), alpha=0.5)
+    axes.set(xlabel="minutes of training", ylabel=f"{judged} BLEU")
+    axes.set_xlim(left=0)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, dpi=100)
