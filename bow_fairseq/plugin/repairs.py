@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from fairseq import options, scoring
 from fairseq.data import data_utils
 from fairseq.file_chunker_utils import ChunkLineIterator
 from fairseq.file_io import PathManager
 from fairseq.optim.adam import Adam
 from fairseq.trainer import Trainer
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from ..allocator import keep_freed_memory
 from ..atomic import replacing
@@ -35,6 +38,7 @@ def install() -> None:
     # torch 2.6 restricted `torch.load`, after which no fairseq checkpoint loaded.
     allow_fairseq_types()
     _wrap(data_utils, "batch_by_size", _keep_last_batch)
+    _wrap(data_utils, "collate_tokens", _pad_at_once)
     _wrap(options, "parse_args_and_arch", _parse_with_defaults)
     _wrap(options, "add_preprocess_args", _check_before_preprocessing)
     _wrap(ChunkLineIterator, "__iter__", _count_bytes_ourselves)
@@ -61,6 +65,29 @@ def _keep_last_batch(original: Any, indices: Any, *args: Any, **kwargs: Any) -> 
     batches = list(original(indices, *args, **kwargs)) if len(indices) else []
     rest = indices[sum(map(len, batches)) :]
     return [*batches, rest] if len(rest) else batches
+
+
+def _pad_at_once(
+    original: Any,
+    values: list[Tensor],
+    pad_idx: int,
+    eos_idx: int | None = None,
+    left_pad: bool = False,
+    move_eos_to_beginning: bool = False,
+    pad_to_length: int | None = None,
+    pad_to_multiple: int = 1,
+    pad_to_bsz: int | None = None,
+) -> Tensor:
+    # fairseq copies a batch row by row in Python: a tenth of a small network's step.
+    shapes = pad_to_length, pad_to_multiple, pad_to_bsz
+    if left_pad or eos_idx is None or shapes != (None, 1, None):
+        return original(values, pad_idx, eos_idx, left_pad, move_eos_to_beginning, *shapes)
+    rows = pad_sequence(values, batch_first=True, padding_value=pad_idx)
+    if move_eos_to_beginning:
+        lasts = torch.tensor([value.size(0) - 1 for value in values], device=rows.device)
+        rows = rows.scatter_(1, lasts[:, None], pad_idx).roll(1, 1)
+        rows[:, 0] = eos_idx
+    return rows
 
 
 def _parse_with_defaults(

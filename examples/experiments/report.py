@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -44,7 +45,7 @@ def rows_of(runs: Sequence[Run], lowercase: bool) -> list[Row]:
     for run in runs:
         grid[run.minutes][run.name].append(run)
 
-    def score(sums: list[float]) -> float:
+    def score(sums: list[Any]) -> float:
         return bleu._compute_score_from_stats(sums).score
 
     def mean(metric: BLEU | CHRF, seeds: list[Run], split: str) -> float:

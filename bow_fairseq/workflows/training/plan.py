@@ -13,6 +13,7 @@ _EFFICIENCY = 0.5  # the share of the matmul rate that a whole training step rea
 _WANTED_EPOCHS = 8  # a narrower network that gets this many beats a wider one that does not
 _VALIDATIONS = (3, 12)  # the fewest and the most in a run
 _VALIDATION_SHARE = 0.05  # of the work; a token costs about twice as much there as in training
+_FINE_TUNING_DECAY = 0.05  # more would erase what the model knew
 
 # Width, encoder and decoder layers, and the fewest target tokens that justify them.
 _SIZES = (
@@ -64,7 +65,7 @@ class Plan:
     batch_tokens: int
     learning_rate: float
     validation_interval: int  # updates
-    sampled_words: int = 0
+    sampled_words: int = 0  # this and the next default are those of a format 1 run
     weight_decay: float = 0.05
 
     @classmethod
@@ -90,7 +91,7 @@ class Plan:
             min(5000, max(20, round(updates / min(most, max(fewest, validations))))),
             _sampled_words(corpus),
             # Decay is a clock: a weight forgets over 1 / (rate x decay) updates.
-            cls.weight_decay if init else round(min(0.3, 3.5 / (rate * updates)), 4),
+            _FINE_TUNING_DECAY if init else round(min(0.3, 3.5 / (rate * updates)), 4),
         )
 
 

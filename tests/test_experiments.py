@@ -1,0 +1,64 @@
+"""The experiment runner, on the synthetic corpus."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import sacrebleu
+from commands import write_lines
+from conftest import TEST, TINY, TRAINING
+
+SIZES = " ".join(TINY)
+GRID = {
+    "lstm": {
+        "merges": [50, 50],
+        "flags": f"--arch=lstm {SIZES} --optimizer=adam --max-tokens=300 --max-update=2",
+    },
+    "ours": {"flags": f"--epochs=5 -- {SIZES} --lr=0.02 --save-interval-updates=0"},
+}
+
+
+def experiment(folder, grid, *flags):
+    (folder / "grid.json").write_text(json.dumps(grid))
+    splits = {"train": TRAINING[:500], "valid": TEST[:5], "test": TEST[5:45]}
+    corpus = [
+        f"--{split}={write_lines(folder / f'{split}.tsv', map(chr(9).join, pairs))}"
+        for split, pairs in splits.items()
+    ]
+    command = ["-m", "examples.experiments", folder / "grid.json", *corpus, "--out", folder / "out"]
+    return subprocess.run(
+        [sys.executable, *command, "--seeds=1", *flags],
+        cwd=Path(__file__).parents[1],
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_grid_gives_a_table_and_a_plot_and_keeps_finished_runs(tmp_path):
+    done = experiment(tmp_path, GRID, "--jobs=2", "--threads=1")
+    assert done.returncode == 0, done.stderr
+    _, _, baseline, ours = ([c.strip() for c in row.split("|")] for row in done.stdout.splitlines())
+    (output,) = (path.with_name("output.test") for path in tmp_path.glob("out/runs/*/model"))
+    references = [target for _, target in TEST[5:45]]
+    expected = sacrebleu.corpus_bleu(output.read_text().splitlines(), [references]).score
+    assert (baseline[1], ours[1], float(ours[5])) == (
+        "lstm",
+        "ours",
+        pytest.approx(expected, abs=0.01),
+    )
+    assert float(baseline[5]) < expected and float(ours[8]) < 0.05
+    assert (tmp_path / "out" / "results.png").read_bytes().startswith(b"\x89PNG")
+
+    written = output.stat().st_mtime_ns
+    again = experiment(
+        tmp_path, {**GRID, "twin": GRID["ours"]}, "--threads=1", "--only", "ours", "twin"
+    )
+    assert again.stdout.splitlines()[-1].endswith("| 1.000 |")
+    assert output.stat().st_mtime_ns == written
+
+
+def test_mistyped_grid_is_refused(tmp_path):
+    refused = experiment(tmp_path, {"ours": {"flag": ""}})
+    assert refused.returncode and "is no grid of settings" in refused.stderr
