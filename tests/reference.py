@@ -94,7 +94,7 @@ def word_scores(network, source, target):
 def predicted_bag(network, source):
     predictor = network.predictor
     scores = [
-        network.decoder.embedding.weight @ predictor.projection(h)
+        network.decoder.embedding.weight.detach() @ predictor.projection(h)
         for h in encode(network, source)[0]
     ]
     return (torch.stack(scores).max(0).values + predictor.bias).sigmoid()

@@ -107,6 +107,7 @@ def test_informed_start_happens_once():
         network.start_informed(torch.tensor(counts))
         assert_close(network.decoder.output_bias.softmax(0), torch.tensor([1, 1, 4, 2, 8]) / 16)
         assert_close(network.encoder.embedding.weight, 0.3 * before)
+        assert_close(network.predictor.bias.exp(), torch.tensor([1, 1, 1, 1, 8]) / 4)
 
 
 def test_run_of_another_recipe_resumes_without_its_flags(data, tmp_path):

@@ -156,9 +156,9 @@ def test_more_time_or_text_never_gives_a_narrower_network():
 
     by_time = [width(30_000_000, 10.0**power) for power in range(12, 18)]
     by_text = [width(10**power, None) for power in range(3, 9)]
-    for widths, narrowest in ((by_time, 96), (by_text, 128)):
+    for widths in (by_time, by_text):
         assert widths == sorted(widths)
-        assert (widths[0], widths[-1]) == (narrowest, 512)
+        assert (widths[0], widths[-1]) == (128, 512)
 
 
 def test_a_repetitive_corpus_keeps_most_of_its_sentences_for_training(tmp_path):

@@ -113,7 +113,7 @@ def test_nist_source_set_gives_a_line_for_each_segment(model, translator, tmp_pa
         ("weights.safetensors", lambda content: content[:-99], "cut off"),
         ("dict.target.txt", lambda content: b"new 1\n" + content, "target dictionary"),
         ("source.spm", lambda content: b"", "no sentencepiece model"),
-        ("config.json", lambda content: content.replace(b'version": 1', b'version": 2'), "newer"),
+        ("config.json", lambda content: content.replace(b'version": ', b'version": 9'), "newer"),
         ("config.json", lambda content: content[:50], "damaged"),
     ],
 )

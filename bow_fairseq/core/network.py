@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..symbols import EOS, SPECIAL_SYMBOLS
 from .attention import Memory
 from .config import NetworkConfig
 from .decoder import Decoder, DecoderState
@@ -46,8 +47,8 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def start_informed(self, word_counts: Tensor) -> None:
-        """Shrink the random embeddings, which rare words never outgrow, and set the word scores
-        to the corpus's frequencies. A network that has learned anything is left alone."""
+        """Shrink the random embeddings, which rare words never outgrow, and set the biases to
+        the corpus's frequencies. A network that has learned anything is left alone."""
         bias = self.decoder.output_bias
         if bias.any():
             return
@@ -55,6 +56,10 @@ class Network(nn.Module):
             table.weight.mul_(_INFORMED_SCALE)
         scores = (word_counts + 1).log()
         bias.copy_(scores - scores.mean())
+        if self.predictor:
+            a_sentence = (word_counts + 1) / (word_counts[EOS] + 1)
+            a_sentence[: len(SPECIAL_SYMBOLS)] = 1 / (word_counts[EOS] + 1)  # in no bag
+            self.predictor.bias.copy_(a_sentence.log())
 
     def start(self, source: Tensor) -> tuple[Memory, DecoderState]:
         return self.decoder.start(self.encoder(source))

@@ -47,7 +47,7 @@ class BagPredictor(nn.Module):
         if self.training:
             sample = absent[torch.randperm(len(absent), device=absent.device)[:SAMPLED_WORDS]]
         words = torch.cat([present, sample])
-        rows = F.embedding(words, output_weight, sparse=True)
+        rows = output_weight.detach()[words]  # pulling on them too costs the decoder accuracy
         logits = _best_position(self._project(encoding), rows) + self.bias.index_select(0, words)
         labels = torch.zeros_like(logits)
         labels[bags.sentences, torch.searchsorted(present, bags.words)] = 1

@@ -9,7 +9,8 @@ from ...text.scripts import count_unspaced
 
 LONGEST_PAIR = 512  # tokens on a side; a batch always has room for one such pair
 _CHARACTERS_A_TOKEN = 4  # of spaced text
-_EFFICIENCY = 0.5  # the share of the matmul rate that a whole training step reaches
+_EFFICIENCY = 0.8  # the share of the matmul rate that training's products reach
+_OVERHEAD = 1_800_000  # all other work for a token, as the multiply-adds that take as long
 _WANTED_EPOCHS = 8  # a narrower network that gets this many beats a wider one that does not
 _VALIDATIONS = (3, 12)  # the fewest and the most in a run
 _VALIDATION_SHARE = 0.05  # of the work; a token costs about twice as much there as in training
@@ -17,7 +18,6 @@ _FINE_TUNING_DECAY = 0.05  # more would erase what the model knew
 
 # Width, encoder and decoder layers, and the fewest target tokens that justify them.
 _SIZES = (
-    (96, 1, 1, 0),
     (128, 1, 1, 0),
     (160, 1, 1, 30_000),
     (192, 1, 1, 30_000),
@@ -117,7 +117,7 @@ def _training_cost(network: NetworkConfig, words: int, source_ratio: float) -> f
     """Multiply-adds for each target token, forwards and backwards."""
     encoder = (16 * network.encoder_layers + 2) * network.encoder_hidden_size**2
     decoder = (8 * network.decoder_layers + 2) * network.decoder_hidden_size**2
-    return 3 * (source_ratio * encoder + decoder + words * network.decoder_embed_dim)
+    return _OVERHEAD + 3 * (source_ratio * encoder + decoder + words * network.decoder_embed_dim)
 
 
 def _affordable_epochs(network: NetworkConfig, corpus: CorpusSize, effort: Effort) -> float:
