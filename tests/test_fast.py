@@ -38,11 +38,11 @@ def test_int8_product_does_not_saturate_at_the_extremes():
 
 @needs_int8
 @pytest.mark.parametrize(("kind", "tolerance"), [(PackedProducts, 1e-4), (Int8Products, 0.6)])
-@pytest.mark.parametrize("out", [None, torch.empty(15, 70)])
+@pytest.mark.parametrize("out", [None, torch.empty(21, 70)])
 def test_products_in_blocks_equal_plain_ones(kind, tolerance, out, monkeypatch):
     monkeypatch.setattr(products, "_BLOCK", 32)
     torch.manual_seed(0)
-    weight, bias, inputs = torch.randn(70, 96), torch.randn(70), torch.randn(3, 5, 96)
+    weight, bias, inputs = torch.randn(70, 96), torch.randn(70), torch.randn(3, 7, 96)
     found = kind([weight])(inputs, weight, bias, out)
     assert_close(found, inputs @ weight.T + bias, atol=tolerance, rtol=0)
 

@@ -71,8 +71,11 @@ class PackedProducts(Products):
         return torch.ops.mkldnn._reorder_linear_weight(block, _TYPICAL_ROWS)
 
     def blocks(self, rows: Tensor, weight: Tensor) -> Iterator[Tensor]:
+        padded = _to_a_common_size(rows)
         for block in self._packed[weight]:
-            yield torch.ops.mkldnn._linear_pointwise(rows, block, None, "none", [], "")
+            yield torch.ops.mkldnn._linear_pointwise(padded, block, None, "none", [], "")[
+                : len(rows)
+            ]
 
 
 class Int8Products(PackedProducts):
@@ -86,11 +89,17 @@ class Int8Products(PackedProducts):
 
     def blocks(self, rows: Tensor, weight: Tensor) -> Iterator[Tensor]:
         scales = _row_scales(rows, 127)
-        rounded = (rows / scales).add_(_ZERO + 0.5).to(torch.uint8)
+        rounded = _to_a_common_size((rows / scales).add_(_ZERO + 0.5).to(torch.uint8))
         for block in self._packed[weight]:
             yield torch.ops.onednn.qlinear_pointwise(
                 rounded, 1.0, _ZERO, *block, None, 1.0, 0, torch.float32, "none", [], ""
-            ).mul_(scales)
+            )[: len(rows)].mul_(scales)
+
+
+def _to_a_common_size(rows: Tensor) -> Tensor:
+    """oneDNN compiles and keeps a kernel for each row count, so use eight counts an octave."""
+    spare = -len(rows) % 2 ** max(0, len(rows).bit_length() - 4)
+    return F.pad(rows, (0, 0, 0, spare)) if spare else rows
 
 
 def _row_scales(matrix: Tensor, largest: int) -> Tensor:
