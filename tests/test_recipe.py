@@ -24,7 +24,7 @@ SETTINGS = {"lr": 0.05, "betas": (0.9, 0.98), "eps": 1e-12, "weight_decay": 0.1}
 
 
 def slow_whitened_adam(weight, gradients):
-    """As the paper has it: the mean is kept unrotated, and only the squares in the basis."""
+    """The mean is kept unrotated, and only the squares in the basis."""
     mean = square = torch.zeros_like(weight)
     for step, gradient in enumerate(gradients):
         if step == 0:

@@ -9,30 +9,37 @@ from commands import fairseq
 from bow_fairseq import Translator
 from bow_fairseq.workflows.export import export
 
-FOLDER = Path(__file__).parent / "fixtures" / "format-1"
-EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
-MODEL = FOLDER / "model"
-SUBWORDS = [MODEL / "source.spm", MODEL / "target.spm"]
+FOLDERS = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
+pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 
 
-def assert_translates_as_it_did(translator):
-    for result in translator.analyse(list(EXPECTED)):
-        text, score = EXPECTED[result.source]
+def expected(folder):
+    return json.loads((folder / "expected.json").read_text("utf-8"))
+
+
+def subwords(folder):
+    return [folder / "model" / f"{side}.spm" for side in ("source", "target")]
+
+
+def assert_translates_as_it_did(translator, folder):
+    for result in translator.analyse(list(expected(folder))):
+        text, score = expected(folder)[result.source]
         assert (result.text, result.score) == (text, pytest.approx(score, abs=1e-4))
 
 
-def test_model_folder_opens():
-    assert_translates_as_it_did(Translator.load(MODEL))
+def test_model_folder_opens(folder):
+    assert_translates_as_it_did(Translator.load(folder / "model"), folder)
 
 
-def test_checkpoint_exports(tmp_path):
-    model = export([FOLDER / "checkpoint.pt"], MODEL, tmp_path / "model", SUBWORDS)
-    assert_translates_as_it_did(Translator(model))
+def test_checkpoint_exports(folder, tmp_path):
+    model = export([folder / "checkpoint.pt"], folder / "model", tmp_path / "m", subwords(folder))
+    assert_translates_as_it_did(Translator(model), folder)
 
 
-def test_checkpoint_decodes_in_fairseq():
+def test_checkpoint_decodes_in_fairseq(folder):
     typed = fairseq(
-        "interactive", MODEL, "-s", "source", "-t", "target", "--path", FOLDER / "checkpoint.pt",
-        "--bpe=sentencepiece", "--sentencepiece-model", SUBWORDS[0], stdin="\n".join(EXPECTED),
+        "interactive", folder / "model", "-s", "source", "-t", "target",
+        "--path", folder / "checkpoint.pt", "--bpe=sentencepiece",
+        "--sentencepiece-model", subwords(folder)[0], stdin="\n".join(expected(folder)),
     )  # fmt: skip
-    assert typed.fields("D") == [[text] for text, _ in EXPECTED.values()]
+    assert typed.fields("D") == [[text] for text, _ in expected(folder).values()]

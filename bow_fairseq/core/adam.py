@@ -53,7 +53,7 @@ def adam_step(updates: Iterable[Update], settings: Mapping[str, Any]) -> None:
 
 
 class WhitenedAdam(torch.optim.Optimizer):
-    """One-sided SOAP (Vyas et al. 2024): Adam in the eigenbasis of GᵀG, for a layer's gradient G.
+    """One-sided SOAP: Adam in the eigenbasis of GᵀG, for a layer's gradient G.
 
     Tables of words get plain Adam. So do biases and gains, and without weight decay.
     """

@@ -1,4 +1,4 @@
-"""Training the word loss on a sample of the vocabulary (after Jean et al. 2015)."""
+"""Training the word loss on a sample of the vocabulary."""
 
 import torch
 from torch import Tensor
