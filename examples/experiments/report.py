@@ -70,23 +70,22 @@ def rows_of(runs: Sequence[Run], lowercase: bool) -> list[Row]:
 
 
 def table(rows: Sequence[Row], judged: str) -> str:
-    lines = [
-        f"| setting | minutes | took | valid BLEU | {judged} BLEU | by seed | chrF | p |",
-        "| --- | ---: | ---: | ---: | ---: | --- | ---: | ---: |",
-    ]
+    tested = judged != "valid"
+    header = ["setting", "minutes", "took", *["valid BLEU"] * tested, f"{judged} BLEU"]
+    lines = [[*header, "by seed", "chrF", "p"], ["---"] * (len(header) + 3)]
     for row in rows:
         cells = [
             row.name.replace("|", "\\|"),
             f"{row.minutes:g}" if row.minutes else "",
             "{}:{:02}".format(*divmod(round(row.seconds), 60)),
-            f"{row.valid_bleu:.2f}",
+            *[f"{row.valid_bleu:.2f}"] * tested,
             f"{statistics.mean(row.bleu):.2f}",
             ", ".join(f"{score:.2f}" for score in row.bleu),
             f"{row.chrf:.2f}",
             f"{row.p_value:.3f}" if row.p_value else "",
         ]
-        lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines) + "\n"
+        lines.append(cells)
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
 def plot(rows: Sequence[Row], judged: str, path: Path) -> None:
