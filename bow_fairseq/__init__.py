@@ -1,14 +1,38 @@
 """Bag-of-words-as-target translation for fairseq. Importing this loads no heavy library."""
 
+import importlib
 import os
 import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .workflows.translator import Translation, Translator
+    from .selection.comparison import compare_variants
+    from .selection.fitting import fit_selector
+    from .selection.selector import Decision, Selector
+    from .workflows.translation import Translation
+    from .workflows.translator import Translator
+    from .workflows.variants.training import train_system
 
-__version__ = "0.2.0"
-__all__ = ["Translation", "Translator", "register"]
+__version__ = "0.3.0"
+__all__ = [
+    "Decision",
+    "Selector",
+    "Translation",
+    "Translator",
+    "compare_variants",
+    "fit_selector",
+    "register",
+    "train_system",
+]
+_MODULES = {
+    "Decision": "selection.selector",
+    "Selector": "selection.selector",
+    "Translation": "workflows.translation",
+    "Translator": "workflows.translator",
+    "compare_variants": "selection.comparison",
+    "fit_selector": "selection.fitting",
+    "train_system": "workflows.variants.training",
+}
 
 
 def register() -> None:
@@ -19,10 +43,8 @@ def register() -> None:
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("Translation", "Translator"):
-        from .workflows import translator
-
-        return getattr(translator, name)
+    if name in _MODULES:
+        return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

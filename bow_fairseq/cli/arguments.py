@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
+from ..selection import ALIGNERS, MERGED_NAME, RULES
 
 
 def _number(kind: Callable[[str], float], above: float, most: float = 10**9) -> Any:
@@ -23,14 +24,35 @@ def _number(kind: Callable[[str], float], above: float, most: float = 10**9) -> 
     return parse
 
 
+_PAIR: dict[str, Any] = {"type": Path, "nargs": "+", "metavar": "FILE"}
+_THREADS: dict[str, Any] = {
+    "type": _number(int, 0, 1024),
+    "metavar": "N",
+    "help": "(default: all cores)",
+}
+
+
+def _reading() -> ArgumentParser:
+    flags = ArgumentParser(add_help=False)
+    flags.add_argument("--encoding", default="utf-8", help="of the text read (default: utf-8)")
+    return flags
+
+
+def _computing() -> ArgumentParser:
+    flags = ArgumentParser(add_help=False)
+    flags.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    flags.add_argument("--threads", **_THREADS)
+    return flags
+
+
+def _add_budget(add: Callable[..., Any]) -> None:
+    add("--minutes", type=_number(float, 0), metavar="N", help="time for the whole command")
+    add("--epochs", type=_number(int, 0), metavar="N", help="(default: from the corpus's size)")
+    add("--seed", type=_number(int, -1), default=1, metavar="N", help="(default: 1)")
+
+
 def _parser() -> ArgumentParser:
-    reading = ArgumentParser(add_help=False)
-    reading.add_argument("--encoding", default="utf-8", help="of the text read (default: utf-8)")
-    computing = ArgumentParser(add_help=False)
-    computing.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
-    computing.add_argument(
-        "--threads", type=_number(int, 0, 1024), metavar="N", help="(default: all cores)"
-    )
+    reading, computing = _reading(), _computing()
     parser = ArgumentParser(
         prog="bow-fairseq", description="Train a translator from raw text, use it and judge it."
     )
@@ -52,18 +74,16 @@ def _parser() -> ArgumentParser:
         computing,
         epilog="Flags after -- go to fairseq-train, and win over the chosen ones.",
     )
-    pair = {"type": Path, "nargs": "+", "metavar": "FILE"}
-    add("--train", required=True, help="SRC TGT, or one TSV; plain or .gz", **pair)
-    add("--valid", help="likewise (default: held out from --train)", **pair)
+    add("--train", required=True, help="SRC TGT, or one TSV; plain or .gz", **_PAIR)
+    add("--valid", help="likewise (default: held out from --train)", **_PAIR)
     add("--out", type=Path, required=True, metavar="MODEL", help="the folder to make")
-    add("--minutes", type=_number(float, 0), metavar="N", help="time for the whole command")
-    add("--epochs", type=_number(int, 0), metavar="N", help="(default: from the corpus's size)")
-    add("--seed", type=_number(int, -1), default=1, metavar="N", help="(default: 1)")
+    _add_budget(add)
     add("--no-bag", action="store_true", help="train without the bag of words")
     add("--init", type=Path, metavar="MODEL", help="fine-tune this model")
 
     add = command("translate", "write one translation for each line", reading, computing)
-    add("model", type=Path, metavar="MODEL")
+    add("model", type=Path, metavar="MODEL", help="or a SYSTEM from `variants train`")
+    add("--rule", choices=RULES, help=f"for a SYSTEM (default: {RULES[0]})")
     add("-i", "--input", type=Path, default="-", metavar="FILE", help="(default: standard input)")
     add("-o", "--output", type=Path, default="-", metavar="FILE", help="(default: standard output)")
     add("--beam", type=_number(int, 0), default=5, metavar="N", help="(default: 5)")
@@ -94,7 +114,58 @@ def _parser() -> ArgumentParser:
         help="sentencepiece models",
     )
     add("--out", type=Path, required=True, metavar="MODEL", help="the folder to make")
+
+    summary = "get one better translation out of engines trained on variant corpora"
+    _add_variants(commands.add_parser("variants", help=summary, description=summary))
     return parser
+
+
+def _add_variants(parser: ArgumentParser) -> None:
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    corpora = ArgumentParser(add_help=False)
+    corpora.add_argument(
+        "--variant", nargs="+", action="append", required=True, metavar=("NAME", "FILE"),
+        help="NAME SRC TGT, or NAME TSV; once for each corpus",
+    )  # fmt: skip
+
+    def command(name: str, summary: str, *parents: ArgumentParser) -> Any:
+        own = commands.add_parser(
+            name, help=summary, description=summary, parents=[_reading(), *parents]
+        )
+        own.set_defaults(command=f"variants.{name}")
+        return own.add_argument
+
+    add = command("compare", "say how the corpora differ", corpora)
+    add("--json", action="store_true", help="print one JSON object")
+
+    held_out = "SRC TGT, or one TSV: unseen text, like that to be translated"
+    aligner = {"choices": ALIGNERS, "default": ALIGNERS[0], "help": "(default: %(default)s)"}
+    add = command("train", "train engines and their selector; resumes", corpora, _computing())
+    add("--valid", required=True, help=held_out, **_PAIR)
+    add("--out", type=Path, required=True, metavar="SYSTEM", help="the folder to make")
+    add("--engines", type=_number(int, 0), default=3, metavar="M", help="a variant (default: 3)")
+    _add_budget(add)
+    add("--no-merged", action="store_true", help="train no engine on the merged corpora")
+    add("--aligner", **aligner)
+
+    add = command("fit", "fit a selector to the outputs of any engines", corpora)
+    add("--valid", required=True, help=held_out, **_PAIR)
+    add(
+        "--engine", nargs=3, action="append", required=True,
+        metavar=("VARIANT", "ENGINE", "VALID_HYP"),
+        help=f"VARIANT is `{MERGED_NAME}` for an engine that learned from them all",
+    )  # fmt: skip
+    add("--out", type=Path, required=True, metavar="SELECTOR", help="the folder to make")
+    add("--aligner", **aligner)
+    add("--threads", **_THREADS)
+
+    add = command("select", "choose one engine's translation for each line")
+    add("selector", type=Path, metavar="SELECTOR")
+    add("-i", "--input", type=Path, required=True, metavar="SRC")
+    add("--engine", nargs=2, action="append", required=True, metavar=("ENGINE", "HYP"))
+    add("-o", "--output", type=Path, default="-", metavar="FILE", help="(default: standard output)")
+    add("--rule", choices=RULES, default=RULES[0], help="(default: %(default)s)")
+    add("--json", action="store_true", help="a JSON object a line, which explains its decision")
 
 
 def parse(words: Sequence[str]) -> Namespace:
@@ -107,4 +178,10 @@ def parse(words: Sequence[str]) -> Namespace:
     for flag in ("train", "valid"):
         if len(getattr(args, flag, None) or ()) > 2:
             parser.error(f"--{flag} takes SRC TGT, or one TSV file")
+    variants = getattr(args, "variant", [])
+    if any(len(given) not in (2, 3) for given in variants):
+        parser.error("--variant takes NAME SRC TGT, or NAME TSV")
+    args.variants = {name: list(map(Path, paths)) for name, *paths in variants}
+    if len(args.variants) < len(variants):
+        parser.error("two variants have one name; rename one")
     return args

@@ -9,7 +9,7 @@ import time
 from collections.abc import Sequence
 
 from ..allocator import keep_freed_memory
-from ..errors import UserError
+from ..errors import UserError, message_of
 from .arguments import parse
 
 
@@ -27,19 +27,16 @@ def main(words: Sequence[str] | None = None) -> None:
         command = importlib.import_module(f".{args.command}", __package__)
         gc.freeze()
         gc.enable()
-        if getattr(args, "threads", None):
-            importlib.import_module("torch").set_num_threads(args.threads)
+        if getattr(args, "threads", None) and "torch" in sys.modules:
+            sys.modules["torch"].set_num_threads(args.threads)
         command.run(args)
         sys.stdout.flush()
-    except UserError as error:
-        sys.exit(f"bow-fairseq: {error}")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
         sys.exit(141)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"bow-fairseq: {place}{error.strerror or error}")
+    except (UserError, OSError) as error:
+        sys.exit(f"bow-fairseq: {message_of(error)}")
     except KeyboardInterrupt:
-        advice = "; the same command resumes" if args.command == "train" else ""
+        advice = "; the same command resumes" if args.command.endswith("train") else ""
         print(f"\nbow-fairseq: interrupted{advice}", file=sys.stderr)
         sys.exit(130)

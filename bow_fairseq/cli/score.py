@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from ..evaluation.outputs import Outputs
 from ..evaluation.verdict import Verdict
+from .columns import as_columns
 from .destinations import check_destinations
 
 
@@ -20,7 +21,4 @@ def run(args: Namespace) -> None:
 
 
 def as_text(verdict: Verdict) -> str:
-    table = verdict.table()
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    rows = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
-    return "\n".join([*rows, "", *verdict.notes()])
+    return "\n".join([as_columns(verdict.table()), "", *verdict.notes()])

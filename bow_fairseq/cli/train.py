@@ -24,7 +24,7 @@ class Terminal:
     def show(self, progress: Progress) -> None:
         left = progress.seconds_left
         figures = {
-            "epoch {:.1f}": progress.epoch,
+            "epoch {:.1f}": progress.epoch or None,
             "loss {:.2f}": progress.nll_loss,
             "bag {:.2f}": progress.bow_loss,
             "x{:.1f}": progress.bow_weight,

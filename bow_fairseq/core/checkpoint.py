@@ -1,7 +1,7 @@
 """Reading fairseq's checkpoints without running their content, and the stamp we put in them."""
 
 import argparse
-import pickle
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -25,15 +25,35 @@ def allow_fairseq_types() -> None:
     torch.serialization.add_safe_globals(allowed)
 
 
-def read_checkpoint(path: Path) -> dict[str, Any]:
+def read_restricted(path: Path) -> dict[str, Any]:
+    """Any of fairseq's checkpoints. Its tensors are mapped, so a look at the rest is cheap."""
     allow_fairseq_types()
     if not path.is_file():
         raise UserError(f"{path}: no such checkpoint")
     try:
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
-        return {key: checkpoint[key] for key in ("cfg", "model", "task_state", "extra_state")}
-    except (pickle.UnpicklingError, RuntimeError, OSError, EOFError, LookupError, TypeError):
-        raise UserError(f"{path} is cut off, or is no checkpoint made by fairseq-train") from None
+        mapped = zipfile.is_zipfile(path)
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
+    except PermissionError:
+        raise
+    except Exception:  # a broken pickle can raise anything
+        checkpoint = None
+    if not isinstance(checkpoint, dict) or "model" not in checkpoint:
+        raise _unreadable(path)
+    return checkpoint
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    checkpoint = read_restricted(path)
+    if not all(key in checkpoint for key in ("cfg", "task_state", "extra_state")):
+        raise _unreadable(path)
+    return checkpoint
+
+
+def _unreadable(path: Path) -> UserError:
+    return UserError(
+        f"{path} is cut off, holds objects that are not safe to load, "
+        "or is no checkpoint made by fairseq-train"
+    )
 
 
 def stamp(dictionaries: Mapping[str, str]) -> dict[str, Any]:
@@ -41,10 +61,14 @@ def stamp(dictionaries: Mapping[str, str]) -> dict[str, Any]:
     return {"bow_format": FORMAT_VERSION, "dictionaries": dict(dictionaries)}
 
 
-def check_stamp(task_state: Mapping[str, Any], dictionaries: Mapping[str, str], data: str) -> None:
-    """Refuse a newer format, or dictionaries other than those that the model learned with."""
+def check_format(task_state: Mapping[str, Any]) -> None:
     if task_state.get("bow_format", FORMAT_VERSION) > FORMAT_VERSION:
         raise UserError("the checkpoint is from a newer bow_fairseq; upgrade to read it")
+
+
+def check_stamp(task_state: Mapping[str, Any], dictionaries: Mapping[str, str], data: str) -> None:
+    """Refuse a newer format, or dictionaries other than those that the model learned with."""
+    check_format(task_state)
     for side, fingerprint in task_state.get("dictionaries", {}).items():
         if fingerprint != dictionaries[side]:
             raise UserError(

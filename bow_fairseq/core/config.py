@@ -1,7 +1,7 @@
 """The shape of a network."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 
@@ -19,6 +19,9 @@ class NetworkConfig:
     attention: str = "scaled"  # or "lexical", or "tanh" as in eq. 7
     readout: str = "tied"  # or "context", eq. 9
     bow_predictor: bool = False
+
+    def has_shape_of(self, other: "NetworkConfig") -> bool:
+        return replace(self, dropout=other.dropout) == other
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "NetworkConfig":

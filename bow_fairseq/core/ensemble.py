@@ -11,6 +11,13 @@ from .precision import at_least_float32
 from .products import PLAIN, Int8Products, PackedProducts, can_pack
 from .shortlist import NARROWEST_BEAM, SMALLEST_VOCABULARY, ShortOutput, choose_words
 
+_LARGEST_LENGTH_RATIO = 20  # a stored figure must not decide how much memory is taken
+
+
+def default_length_limit(networks: Sequence[Network]) -> tuple[float, int]:
+    """Twice the length to expect, and some: a fixed limit would cut long translations."""
+    return 2 * min(_LARGEST_LENGTH_RATIO, max(float(each.length_ratio) for each in networks)), 20
+
 
 class Ensemble:
     """Networks whose probabilities are averaged. Holds nothing of any one search.
@@ -31,10 +38,6 @@ class Ensemble:
         if can_pack(example) and not learning:
             products = Int8Products if fast else PackedProducts
             self.linear = products(w for n in networks for w in n.decoder.step_weights())
-
-    def default_length_limit(self) -> tuple[float, int]:
-        """Twice the length to expect, and some: a fixed limit would cut long translations."""
-        return 2 * max(float(network.length_ratio) for network in self.networks), 20
 
 
 class Decoding:

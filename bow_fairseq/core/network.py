@@ -35,6 +35,8 @@ class Network(nn.Module):
         cls, config: NetworkConfig, source_words: int, target_words: int, weights: dict[str, Tensor]
     ) -> "Network":
         """A network for inference. No time or memory goes into random starting values."""
+        if config.encoder_layers + config.decoder_layers > len(weights):
+            raise RuntimeError("more layers than weights")  # building millions would take hours
         with torch.device("meta"):
             network = cls(config, source_words, target_words)
         network.load_state_dict(weights, assign=True)

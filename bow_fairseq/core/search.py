@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 
 from ..symbols import EOS, PAD, UNK
-from .ensemble import Decoding, Ensemble
+from .ensemble import Decoding, Ensemble, default_length_limit
 
+WIDEST_BEAM = 1024
 _BLOCK = 32
 _HYPOTHESES_AT_ONCE = {"cpu": 640, "other": 5120}
 
@@ -94,7 +95,7 @@ def beam_search(ensemble: Ensemble, source: Tensor, options: SearchOptions) -> H
     """Translate `source` (batch, source). A sentence leaves once `beam` hypotheses have ended."""
     device, batch = source.device, len(source)
     beam = min(options.beam, len(ensemble.networks[0].decoder.output_bias) - 1)
-    slope, offset = options.length_limit or ensemble.default_length_limit()
+    slope, offset = options.length_limit or default_length_limit(ensemble.networks)
     limits = ((source != PAD).sum(1).double() * slope + offset).long().clamp(min=options.min_length)
     shortest_limit, longest_limit = int(limits.min()), int(limits.max())
     decoding = Decoding(ensemble, source, beam)

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from ..core.search import WIDEST_BEAM
 from .architectures import ARCHITECTURES
 from .criterion import CRITERION
 from .generator import FROM_THE_MODEL
@@ -68,6 +69,8 @@ def settle(args: Namespace, flags: set[str]) -> None:
         args.tpu = False  # fairseq takes --bf16 to mean a TPU
         if _on_cpu(args):  # where our models use bfloat16 unasked, if the processor has it
             args.bf16 = args.memory_efficient_bf16 = args.amp = False
+    if hasattr(args, "beam") and not hasattr(args, "max_epoch"):
+        _settle_generation(args)
     if not hasattr(args, "max_epoch"):
         return
     if getattr(args, "fast", False):  # int8 copies of the weights would go stale
@@ -82,3 +85,18 @@ def settle(args: Namespace, flags: set[str]) -> None:
             )
         # A predictor that nothing trains must not be there to be trusted.
         args.bow_predictor = ours and args.bow_weight_max > 0
+
+
+def _settle_generation(args: Namespace) -> None:
+    if not 1 <= args.beam <= WIDEST_BEAM:
+        raise SystemExit(f"error: --beam must be from 1 to {WIDEST_BEAM}")
+    if args.replace_unk is None:
+        return
+    if args.post_process or args.print_alignment == "soft":
+        raise SystemExit("error: --replace-unk takes neither --post-process nor soft alignments")
+    if not hasattr(args, "buffer_size") and args.dataset_impl != "raw":
+        raise SystemExit(
+            "error: binarised data has lost its unknown words; for --replace-unk, use "
+            "fairseq-interactive, or give --dataset-impl raw here and to fairseq-preprocess"
+        )
+    args.print_alignment = "hard"  # the only way to have fairseq work the links out

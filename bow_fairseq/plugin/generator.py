@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+import torch
 from fairseq.dataclass.configs import GenerationConfig
 from torch import Tensor
 
-from ..core.ensemble import Ensemble
+from ..core.ensemble import Ensemble, default_length_limit
 from ..core.search import SearchOptions, beam_search, sentences_at_once
 from ..symbols import EOS, PAD
 from .model import BowLstmModel
@@ -52,11 +53,22 @@ def with_length_limit(args: Any, models: Sequence[Any]) -> Any:
         return args
     args = copy.copy(args)
     if _all_ours(models):
-        ensemble = Ensemble([model.network for model in models], learning=True)
-        args.max_len_a, args.max_len_b = ensemble.default_length_limit()
+        args.max_len_a, args.max_len_b = default_length_limit([each.network for each in models])
     else:
         args.max_len_b = GenerationConfig.max_len_b
     return args
+
+
+def empty_translation(device: torch.device) -> dict[str, Any]:
+    """For an empty source, to which a model would answer with an invented sentence."""
+    zero = torch.zeros(1, device=device)
+    return {
+        "tokens": torch.tensor([EOS], device=device),
+        "positional_scores": zero,
+        "score": zero.sum(),
+        "attention": None,
+        "alignment": [],
+    }
 
 
 class Generator:

@@ -31,6 +31,8 @@ def inherited(args: Namespace, recipe: dict[str, Any]) -> dict[str, Any]:
         return {}
     defaults = {"attention": stored["model"]["attention"]}
     optimizer = stored["optimizer"]
+    if isinstance(optimizer, Namespace):  # as fairseq stores SGD and its other older optimisers
+        optimizer = vars(optimizer)
     if resumed and optimizer["_name"] != recipe["optimizer"]:
         defaults.update(optimizer=optimizer["_name"], lr=stored["optimization"]["lr"])
         defaults.update({k: optimizer[k] for k in ("weight_decay", "adam_betas") if k in optimizer})

@@ -1,21 +1,25 @@
 """fairseq's translation task, made to know the epoch and to keep every sentence."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
+from fairseq.sequence_scorer import SequenceScorer
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from torch import Tensor
 
 from ..core.checkpoint import check_stamp, stamp
-from ..errors import UserError
+from ..symbols import EOS, UNK
 from ..text.vocabulary import fingerprint
 from .dictionary import TextDictionary
-from .generator import Generator, with_length_limit
+from .generator import Generator, empty_translation, with_length_limit
 from .model import BowLstmModel, option
+from .repairs.wrapping import refusing
 
+LONGEST_SOURCE = 4096  # tokens, in decoding
 _COUNTED_SENTENCES = 100_000
 
 
@@ -35,6 +39,9 @@ class BowTranslationTask(TranslationTask):
         self._training_batches: Any = None
         self._building_model = False
         self._model: Any = None
+        self._validated = 0.0, 0  # nats and tokens
+        self._copies_unknown_words = False
+        self._source_words = len(src_dict)
         self._dictionaries = {
             "source": fingerprint(src_dict.symbols),
             "target": fingerprint(tgt_dict.symbols),
@@ -71,14 +78,68 @@ class BowTranslationTask(TranslationTask):
         dataset.left_pad_source = False
         return dataset
 
+    def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> Any:
+        # To be copied by --replace-unk, an unknown word needs a number until the search.
+        encode = partial(self.src_dict.encode_line, add_if_not_exist=self._copies_unknown_words)
+        tokens = [encode(encode_fn(line)).long() for line in lines]
+        return tokens, [len(each) for each in tokens]
+
+    def inference_step(
+        self, generator: Any, models: Any, sample: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        source = sample["net_input"]["src_tokens"]
+        known = source.masked_fill(source >= self._source_words, UNK)
+        sample = {**sample, "net_input": {**sample["net_input"], "src_tokens": known}}
+        found = super().inference_step(generator, models, sample, *args, **kwargs)
+        if not isinstance(generator, SequenceScorer):
+            for row in (source[:, 0] == EOS).nonzero()[:, 0].tolist():
+                found[row] = [empty_translation(source.device) for _ in found[row]]
+        return found
+
     def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
-        batches = super().get_batch_iterator(dataset, *args, **kwargs)
-        if dataset is self.datasets.get(self.cfg.train_subset):
-            self._training_batches = batches
-            # Now: after any checkpoint is loaded, and before --fp16 copies the weights.
-            if getattr(self._model, "starts_informed", False):
-                self._model.network.start_informed(self.word_counts)
+        if getattr(self._model, "_is_generation_fast", False):
+            return super().get_batch_iterator(dataset, *args, **self._room_for_all(dataset, kwargs))
+        if dataset is not self.datasets.get(self.cfg.train_subset):
+            return super().get_batch_iterator(dataset, *args, **kwargs)
+        # An unbroken run keeps the first epoch's batches, and a resumed one must have the same.
+        kept = not (kwargs.get("disable_iterator_cache") or kwargs.get("update_epoch_batch_itr"))
+        epoch = kwargs.pop("epoch", 1)
+        batches = super().get_batch_iterator(dataset, *args, epoch=1 if kept else epoch, **kwargs)
+        if batches is not self._training_batches:
+            batches.epoch = max(epoch, 1)
+        self._training_batches = batches
+        # Now: after any checkpoint is loaded, and before --fp16 copies the weights.
+        if getattr(self._model, "starts_informed", False):
+            self._model.network.start_informed(self.word_counts)
         return batches
+
+    def _room_for_all(self, dataset: Any, limits: dict[str, Any]) -> dict[str, Any]:
+        """fairseq drops a long sentence, or stops at it. Our networks have no last position."""
+        if not isinstance(self._model, BowLstmModel) or not len(dataset):
+            return limits
+        if (longest := int(dataset.src_sizes.max()) - 1) > LONGEST_SOURCE:
+            raise SystemExit(
+                f"error: a source has {longest:,} tokens, and the limit is {LONGEST_SOURCE:,}; "
+                "split it, or use `bow-fairseq translate`, which does that itself"
+            )
+        tokens = limits.get("max_tokens")
+        tokens = tokens and max(tokens, int(dataset.sizes.max()))
+        return {**limits, "max_positions": None, "max_tokens": tokens}
+
+    def begin_valid_epoch(self, epoch: int, model: Any) -> None:
+        self._validated = 0.0, 0
+
+    def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
+        loss, size, log = super().valid_step(sample, model, criterion)
+        nats, tokens = self._validated
+        self._validated = nats + float(log.get("nll_loss", loss)), tokens + sample["ntokens"]
+        return loss, size, log
+
+    @property
+    def validation_loss_ratio(self) -> float:
+        """The last validation's word loss, over that of guessing evenly."""
+        nats, tokens = self._validated
+        return nats / max(tokens, 1) / math.log(len(self.tgt_dict))
 
     def begin_epoch(self, epoch: int, model: Any) -> None:
         self.finished_epochs = epoch - 1
@@ -95,15 +156,17 @@ class BowTranslationTask(TranslationTask):
         # fairseq-validate calls no epoch hook, but does restore this.
         return {**stamp(self._dictionaries), "finished_epochs": self.finished_epochs}
 
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        try:
+    def check_dictionaries(self, state_dict: dict[str, Any]) -> None:
+        with refusing():
             check_stamp(state_dict, self._dictionaries, self.cfg.data)
-        except UserError as error:
-            raise SystemExit(f"error: {error}") from None
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.check_dictionaries(state_dict)
         self.finished_epochs = state_dict.get("finished_epochs", 0)
 
     def build_generator(self, models: Sequence[Any], args: Any, *more: Any, **extras: Any) -> Any:
         build_stock = super().build_generator
+        self._copies_unknown_words = getattr(args, "replace_unk", None) is not None
 
         def stock() -> Any:
             if self.cfg.fast:

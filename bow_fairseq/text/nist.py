@@ -16,6 +16,7 @@ Key = tuple[str, str]  # document id and segment id
 Segments = dict[Key, str]
 
 _SETS = ("srcset", "refset", "tstset")
+_IDS = ("id", "docid", "refid", "sysid")
 _SUFFIXES = {".sgm", ".sgml", ".xml"}
 _OPENING = re.compile(r"\s*<(\?xml|!doctype\s+mteval|mteval|(src|ref|tst)set)\b", re.I)
 _MARKUP = re.compile(
@@ -73,6 +74,7 @@ def _parse(text: str, path: Path, kind: str) -> list[Segments]:
         if not markup["closing"]:
             found = _ATTRIBUTE.findall(markup["attributes"])
             opened[tag] = {name.lower(): "".join(values) for name, *values in found}
+            opened[tag] = {name: opened[tag][name] for name in _IDS if name in opened[tag]}
             opened[tag][f"<{tag}>"] = markup["tag"].lower()
             start = markup.end()
             if not markup["attributes"].endswith("/"):

@@ -6,7 +6,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import IO
@@ -84,13 +84,20 @@ def read_pairs(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[tuple
     if len(paths) == 1:
         yield from _tsv_pairs(paths[0], encoding)
         return
-    sources = targets = 0
-    for source, target in zip_longest(*(read_lines(path, encoding) for path in paths)):
-        sources += source is not None
-        targets += target is not None
-        if sources == targets:
-            yield source.strip(), target.strip()
-    require_equal_counts([(paths[0], sources), (paths[1], targets)])
+    for source, target in aligned(paths, [read_lines(path, encoding) for path in paths]):
+        yield source.strip(), target.strip()
+
+
+def aligned(paths: Sequence[Path], streams: Sequence[Iterable[str]]) -> Iterator[tuple[str, ...]]:
+    """A line of each stream at a time; at the end, a refusal if their counts differ."""
+    whole, beyond = 0, [0] * len(streams)
+    for lines in zip_longest(*streams):
+        if None in lines:
+            beyond = [n + (line is not None) for n, line in zip(beyond, lines, strict=True)]
+        else:
+            whole += 1
+            yield lines
+    require_equal_counts([(path, whole + n) for path, n in zip(paths, beyond, strict=True)])
 
 
 def _quoted_by_a_spreadsheet(path: Path, encoding: str) -> bool:

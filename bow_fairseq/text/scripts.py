@@ -1,7 +1,10 @@
 """Telling scripts that put spaces between words from those that do not."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
 _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _OTHER_UNSPACED = "\u3040-\u30ff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # kana, Thai, Lao...
@@ -15,6 +18,18 @@ def is_unspaced(character: str) -> bool:
 
 def count_unspaced(text: str) -> int:
     return len(_UNSPACED.findall(text))
+
+
+@cache
+def _word_pattern() -> Any:
+    import regex  # `re` knows no marks, and would cut Indic words at each vowel sign
+
+    return regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_HAN}{_OTHER_UNSPACED}]]+|[^ ]", regex.V1)
+
+
+def plain_words(text: str) -> list[str]:
+    """Words in one case and form, and each sign, and each character of unspaced text."""
+    return _word_pattern().findall(" ".join(unicodedata.normalize("NFKC", text).casefold().split()))
 
 
 def is_chinese(lines: Iterable[str]) -> bool:

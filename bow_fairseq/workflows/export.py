@@ -1,17 +1,17 @@
 """Turning fairseq checkpoints into a model, averaging several."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..atomic import require_vacant, staged
 from ..core.checkpoint import check_stamp, read_checkpoint
 from ..core.config import NetworkConfig
 from ..errors import UserError
 from ..text.subwords import Subwords
 from ..text.tokenizer import Tokenizer
 from ..text.vocabulary import Vocabulary, fingerprint
-from .model_folder import SIDES, Model
+from .model_folder import CONFIG, SIDES, Model
 
 NETWORK_PREFIX = "network."  # of the network's weights in a checkpoint
 
@@ -20,8 +20,7 @@ def export(
     checkpoints: Sequence[Path], data: Path, out: Path, subwords: Sequence[Path] | None = None
 ) -> Model:
     """Write the average of `checkpoints`, trained on fairseq's folder `data`, to a new `out`."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise UserError(f"{out} exists already; choose another --out")
+    require_vacant(out)
     wanted = _read_ours(checkpoints[0])["task_state"]["dictionaries"]
     found = {fingerprint(v.symbols): v for v in map(Vocabulary.load, data.glob("dict.*.txt"))}
     tokenizers = []
@@ -35,7 +34,8 @@ def export(
         pieces = _fitting_subwords(subwords[index], vocabulary, side) if subwords else None
         tokenizers.append(Tokenizer(vocabulary, pieces))
     model = average(checkpoints, *tokenizers)
-    model.save(out)
+    with staged(out, last=CONFIG) as draft:
+        model.save(draft)
     return model
 
 
@@ -70,7 +70,7 @@ def average(checkpoints: Sequence[Path], source: Tokenizer, target: Tokenizer) -
         checkpoint = _read_ours(path)
         check_stamp(checkpoint["task_state"], dictionaries, f"the data given for {path}")
         configs.append(NetworkConfig.from_settings(checkpoint["cfg"]["model"]))
-        if replace(configs[-1], dropout=configs[0].dropout) != configs[0]:
+        if not configs[-1].has_shape_of(configs[0]):
             raise UserError(f"{path} and {checkpoints[0]} differ in shape; they cannot be averaged")
         for name, weight in checkpoint["model"].items():
             name = name.removeprefix(NETWORK_PREFIX)

@@ -1,7 +1,6 @@
 """The model folder: self-contained, movable, and read without pickle or fairseq."""
 
 import hashlib
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from ..atomic import replacing
 from ..core.config import NetworkConfig
 from ..core.network import Network
 from ..errors import UserError
+from ..stored import read_versioned_json, write_json
 from ..text.subwords import Subwords
 from ..text.tokenizer import Tokenizer
 from ..text.vocabulary import Vocabulary, fingerprint
@@ -53,22 +53,6 @@ def _fingerprints(tokenizer: Tokenizer) -> dict[str, str | None]:
     }
 
 
-def write_json(content: Any, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(content, indent=2) + "\n", "utf-8")
-
-
-def read_versioned_json(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(path.read_bytes())
-        newer = content["format_version"] > FORMAT_VERSION
-    except (ValueError, LookupError, TypeError):
-        raise UserError(f"{path} is damaged, or was not written by bow-fairseq") from None
-    if newer:
-        raise UserError(f"{path} is from a newer bow_fairseq; upgrade to read it")
-    return content
-
-
 @dataclass(frozen=True)
 class Model:
     network: Network
@@ -90,7 +74,7 @@ class Model:
                 f"{folder} is no model folder (it has no {CONFIG}); make one with "
                 "`bow-fairseq train`, or from a checkpoint with `bow-fairseq export`"
             )
-        config = read_versioned_json(folder / CONFIG)
+        config = read_versioned_json(folder / CONFIG, FORMAT_VERSION)
         source, target = tokenizers = [load_tokenizer(folder, side) for side in SIDES]
         try:
             for side, tokenizer in zip(SIDES, tokenizers, strict=True):

@@ -1,7 +1,10 @@
 """What a detailed translation holds."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..selection.selector import Decision
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Translation:
     source: str
     nbest: list[Alternative]  # best first, never empty
     parts: list[Part]
+    decision: "Decision | None" = None  # which engine of a system made it, and why
 
     @property
     def text(self) -> str:
@@ -74,6 +78,7 @@ class Translation:
             "alignment": self.alignment,
             "bag": self.bag,
             "predicted_bag": self.predicted_bag,
+            **({"decision": self.decision.as_json()} if self.decision else {}),
         }
 
 

@@ -1,57 +1,53 @@
-"""Translating lines of text with a model folder."""
+"""Translating lines of text with a model or a system of them."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Iterable
 from pathlib import Path
 
-import torch
-
-from ..core.ensemble import Ensemble
-from ..core.search import SearchOptions, beam_search, sentences_at_once
+from ..core.search import WIDEST_BEAM, SearchOptions
 from ..errors import UserError
-from ..symbols import EOS, PAD
-from ..text.parts import join_parts, split_line
 from ..text.streaming import windows
-from .explanation import explain
+from .engine import Engine
 from .hardware import choose_device
 from .model_folder import Model
-from .translation import Alternative, Part, Translation
-
-WIDEST_BEAM = 256
-_FAMILIAR_LENGTHS = (16, 256)  # the bounds to which a model's own figure is held
-_SOURCE_TOKENS_A_HYPOTHESIS = 12  # long sources make for smaller batches
-
-
-@dataclass
-class _Job:
-    """One part of a line, on its way through the search."""
-
-    tokens: list[str]
-    found: list[tuple[Alternative, int]] = field(default_factory=list)  # each with its length
-    part: Part | None = None
+from .translation import Translation
+from .variants.system import Committee, System, is_system
 
 
 class Translator:
     """Gives exactly one translation for each line. Threads may share one: it keeps no state."""
 
-    def __init__(self, model: Model, device: str | None = None, fast: bool = False) -> None:
-        self._device = choose_device(device)
-        self._model = model
-        self._ensemble = Ensemble([model.network.to(self._device)], fast)
-        least, most = _FAMILIAR_LENGTHS
-        self._familiar_length = min(max(int(model.network.familiar_length), least), most)
+    def __init__(
+        self,
+        model: Model | System,
+        device: str | None = None,
+        fast: bool = False,
+        rule: str | None = None,
+    ) -> None:
+        self._engine: Engine | Committee
+        if isinstance(model, System):
+            self._engine = Committee(model, choose_device(device), fast, rule)
+        elif rule:
+            raise UserError("a rule chooses among a system's engines, and this is one model")
+        else:
+            self._engine = Engine(model, choose_device(device), fast)
 
     @classmethod
     def load(
-        cls, folder: str | os.PathLike[str], device: str | None = None, *, fast: bool = False
+        cls,
+        folder: str | os.PathLike[str],
+        device: str | None = None,
+        *,
+        fast: bool = False,
+        rule: str | None = None,
     ) -> "Translator":
-        """Open a model folder, on the GPU if there is one and `device` does not say otherwise.
+        """Open a model or a system, on the GPU if there is one and `device` does not say otherwise.
 
         `fast` decodes in int8, over a shortlist of words if the model has a bag predictor.
+        `rule` is how a system chooses among its engines.
         """
-        return cls(Model.load(Path(folder)), device, fast)
+        path = Path(folder)
+        return cls(System.load(path) if is_system(path) else Model.load(path), device, fast, rule)
 
     def translate(self, lines: Iterable[str], *, beam: int = SearchOptions.beam) -> list[str]:
         """Each line's best translation; for a blank line, an empty one."""
@@ -71,65 +67,8 @@ class Translator:
         if not (1 <= beam <= WIDEST_BEAM and 1 <= nbest <= WIDEST_BEAM):
             raise UserError(f"beam and n-best must be from 1 to {WIDEST_BEAM}")
         options = SearchOptions(beam=max(beam, nbest))
-        results: list[Translation] = []
-        for window in windows(lines):
-            jobs: dict[tuple[str, ...], _Job] = {}  # a part that comes again is searched once
-            by_line = [
-                [jobs.setdefault(tuple(tokens), _Job(tokens)) for tokens in self._parts(line)]
-                for line in window
-            ]
-            for batch in self._batches(jobs.values(), options.beam):
-                self._search(batch, options, nbest, explained)
-            results += map(_assemble, window, by_line)
-        return results
-
-    def _parts(self, line: str) -> list[list[str]]:
-        split = cache(self._model.source.split)
-        parts = split_line(line.strip(), lambda text: len(split(text)), self._familiar_length)
-        return [tokens for tokens in map(split, parts) if tokens]
-
-    def _batches(self, jobs: Iterable[_Job], beam: int) -> Iterator[list[_Job]]:
-        sentences = sentences_at_once(self._device, beam)
-        tokens = sentences * beam * _SOURCE_TOKENS_A_HYPOTHESIS
-        batch: list[_Job] = []
-        for job in sorted(jobs, key=lambda job: len(job.tokens)):
-            if batch and (len(batch) == sentences or len(batch) * len(job.tokens) >= tokens):
-                yield batch
-                batch = []
-            batch.append(job)
-        if batch:
-            yield batch
-
-    def _search(
-        self, jobs: list[_Job], options: SearchOptions, nbest: int, explained: bool
-    ) -> None:
-        model, symbols = self._model, self._model.target.vocabulary.symbols
-        rows = [[*model.source.vocabulary.indices(job.tokens), EOS] for job in jobs]
-        width = max(map(len, rows))
-        source = torch.tensor([row + [PAD] * (width - len(row)) for row in rows]).to(self._device)
-        found = beam_search(self._ensemble, source, options)
-        ranked = (part[:, :nbest].tolist() for part in (found.tokens, found.lengths, found.scores))
-        for job, *hypotheses in zip(jobs, *ranked, strict=True):
-            for indices, length, score in zip(*hypotheses, strict=True):
-                if length:
-                    text = model.target.join([symbols[index] for index in indices[: length - 1]])
-                    job.found.append((Alternative(text, score), length))
-        if explained:
-            best = found.tokens[:, 0, : int(found.lengths[:, 0].max())]
-            parts = explain(model, [job.tokens for job in jobs], source, best)
-            for job, part in zip(jobs, parts, strict=True):
-                job.part = part
-
-
-def _assemble(line: str, jobs: list[_Job]) -> Translation:
-    """The line's n-th best is made of each part's n-th best."""
-    nbest = []
-    for rank in range(min((len(job.found) for job in jobs), default=0)):
-        chosen = [job.found[rank] for job in jobs]
-        tokens = sum(length for _, length in chosen)
-        score = sum(found.score * length for found, length in chosen) / tokens
-        nbest.append(Alternative(join_parts(found.text for found, _ in chosen), score))
-    nbest[1:] = sorted(nbest[1:], key=lambda alternative: -alternative.score)
-    return Translation(
-        line, nbest or [Alternative("", 0.0)], [job.part for job in jobs if job.part]
-    )
+        return [
+            result
+            for window in windows(lines)
+            for result in self._engine.translate(window, options, nbest, explained)
+        ]

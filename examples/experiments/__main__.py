@@ -10,8 +10,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import filelock
-
+from bow_fairseq.atomic import locked
 from bow_fairseq.errors import UserError
 from bow_fairseq.text.reading import read_lines
 
@@ -47,10 +46,13 @@ def experiment(args: argparse.Namespace) -> None:
         for name, setting in grid.items()
     ]
     distinct = list({run.folder: run for run in runs}.values())
-    args.out.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(args.out / "lock", timeout=0), ThreadPoolExecutor(args.jobs) as pool:
-        for done, _ in enumerate(pool.map(Run.carry_out, distinct), 1):
-            print(f"{done} of {len(distinct)} runs", file=sys.stderr)
+    busy = f"another experiment is running in {args.out}"
+    with locked(args.out / "lock", busy):
+        for narrow in (False, True):  # runs on one core go side by side
+            group = [run for run in distinct if run.setting.one_core == narrow]
+            with ThreadPoolExecutor(args.jobs * (threads if narrow else 1)) as pool:
+                for run, _ in zip(group, pool.map(Run.carry_out, group), strict=True):
+                    print(f"finished: {run.name}, seed {run.seed}", file=sys.stderr)
     rows, judged = rows_of(runs, args.lowercase), corpus.held_out[-1]
     (args.out / "results.md").write_text(table(rows, judged), "utf-8")
     plot(rows, judged, args.out / "results.png")
@@ -72,8 +74,6 @@ def main() -> None:
     add("--lowercase", action="store_true", help="ignore case in scoring")
     try:
         experiment(parser.parse_args())
-    except filelock.Timeout:
-        sys.exit("another experiment is running in that folder")
     except (UserError, OSError) as error:
         sys.exit(str(error))
 

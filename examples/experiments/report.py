@@ -24,7 +24,7 @@ class Row:
 
     name: str
     minutes: float | None
-    seconds: float
+    core_minutes: float  # that it took
     valid_bleu: float
     bleu: list[float]  # for each seed, on the test split if there is one
     chrf: float
@@ -43,7 +43,7 @@ def rows_of(runs: Sequence[Run], lowercase: bool) -> list[Row]:
     chrf = CHRF(lowercase=lowercase, references=references[judged])
     grid: dict[float | None, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
-        grid[run.minutes][run.name].append(run)
+        grid[run.budget][run.name].append(run)
 
     def score(sums: list[Any]) -> float:
         return bleu._compute_score_from_stats(sums).score
@@ -65,19 +65,19 @@ def rows_of(runs: Sequence[Run], lowercase: bool) -> list[Row]:
             )
             by_seed = [score(sums) for sums in each.sum(1).tolist()]
             figures = mean(valid, seeds, "valid"), by_seed, mean(chrf, seeds, judged)
-            rows.append(Row(name, minutes, seconds, *figures, test.p_value))
+            rows.append(Row(name, minutes, seconds * seeds[0].threads / 60, *figures, test.p_value))
     return rows
 
 
 def table(rows: Sequence[Row], judged: str) -> str:
     tested = judged != "valid"
-    header = ["setting", "minutes", "took", *["valid BLEU"] * tested, f"{judged} BLEU"]
+    header = ["setting", "minutes", "core-minutes", *["valid BLEU"] * tested, f"{judged} BLEU"]
     lines = [[*header, "by seed", "chrF", "p"], ["---"] * (len(header) + 3)]
     for row in rows:
         cells = [
             row.name.replace("|", "\\|"),
             f"{row.minutes:g}" if row.minutes else "",
-            "{}:{:02}".format(*divmod(round(row.seconds), 60)),
+            f"{row.core_minutes:.1f}",
             *[f"{row.valid_bleu:.2f}"] * tested,
             f"{statistics.mean(row.bleu):.2f}",
             ", ".join(f"{score:.2f}" for score in row.bleu),
@@ -93,12 +93,12 @@ def plot(rows: Sequence[Row], judged: str, path: Path) -> None:
     figure = Figure(figsize=(6, 3.8), layout="constrained")
     axes = figure.subplots()
     for name in dict.fromkeys(row.name for row in rows):
-        own = sorted((row for row in rows if row.name == name), key=lambda row: row.seconds)
-        means = [(row.seconds / 60, statistics.mean(row.bleu)) for row in own]
+        own = sorted((row for row in rows if row.name == name), key=lambda row: row.core_minutes)
+        means = [(row.core_minutes, statistics.mean(row.bleu)) for row in own]
         (line,) = axes.plot(*zip(*means, strict=True), "o-", label=name.replace("$", r"\$"))
-        seeds = [(row.seconds / 60, score) for row in own for score in row.bleu]
+        seeds = [(row.core_minutes, score) for row in own for score in row.bleu]
         axes.plot(*zip(*seeds, strict=True), ".", color=line.get_color(), alpha=0.5)
-    axes.set(xlabel="minutes of training", ylabel=f"{judged} BLEU")
+    axes.set(xlabel="core-minutes of training", ylabel=f"{judged} BLEU")
     axes.set_xlim(left=0)
     axes.grid(alpha=0.3)
     axes.legend()

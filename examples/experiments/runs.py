@@ -14,9 +14,9 @@ from functools import cached_property
 from pathlib import Path
 
 from bow_fairseq.errors import UserError
+from bow_fairseq.stored import write_json
 from bow_fairseq.text.reading import read_lines, read_pairs
 from bow_fairseq.text.subwords import Subwords
-from bow_fairseq.workflows.model_folder import write_json
 
 from ..tokens import hypotheses
 
@@ -47,22 +47,32 @@ class Setting:
 
     flags: str = ""
     merges: Sequence[int] | None = None
+    one_core: bool = False  # for as many minutes as the others' cores have together
 
 
 @dataclass(frozen=True)
 class Run:
     name: str
     setting: Setting
-    minutes: float | None  # None if the flags set the length of the run
+    budget: float | None  # minutes on `cores`; None if the flags set the length of the run
     seed: int
-    threads: int
+    cores: int
     corpus: Corpus
     out: Path
+
+    @property
+    def threads(self) -> int:
+        return 1 if self.setting.one_core else self.cores
+
+    @property
+    def minutes(self) -> float | None:
+        return self.budget and self.budget * self.cores / self.threads
 
     @cached_property
     def folder(self) -> Path:
         """Named for all that decides the result, so that a changed setting is run afresh."""
-        key = [asdict(self.setting), self.minutes, self.threads, self.corpus.fingerprint]
+        trained = {"flags": self.setting.flags, "merges": self.setting.merges}
+        key = [trained, self.minutes, self.threads, self.corpus.fingerprint]
         digest = hashlib.sha256(json.dumps(key).encode()).hexdigest()[:12]
         return self.out / "runs" / f"{digest}-seed{self.seed}"
 

@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -163,10 +163,12 @@ def training_config(
     if args.arch not in ARCHITECTURES:
         refuse(f"a model folder holds one of {', '.join(ARCHITECTURES)}, not {args.arch}")
     network = NetworkConfig.from_settings(vars(args))
-    if request.init and replace(network, dropout=plan.network.dropout) != plan.network:
+    if request.init and not network.has_shape_of(plan.network):
         refuse(
             "a network that starts from --init keeps its shape, and its predictor or lack of one"
         )
+    if args.distributed_world_size > 1:
+        refuse("this command trains in one process; several ranks need fairseq-train itself")
     if args.save_dir != str(folder.checkpoints) or args.no_save or args.no_last_checkpoints:
         refuse("the model is made from its checkpoints, so they must be saved under --out")
     return convert_namespace_to_omegaconf(args)
@@ -174,14 +176,12 @@ def training_config(
 
 def train(config: Any) -> None:
     from fairseq import checkpoint_utils
-    from fairseq.distributed import utils as distributed
     from fairseq_cli import train as command
 
-    # fairseq keeps the best score on two functions, where the next run would find it.
-    for function in (checkpoint_utils.save_checkpoint, command.should_stop_early):
-        vars(function).pop("best", None)
+    # fairseq keeps the best score on a function, where the next run would find it.
+    vars(checkpoint_utils.save_checkpoint).pop("best", None)
     try:
-        distributed.call_main(config, command.main)
+        command.main(config)
     except FloatingPointError:
         raise UserError(
             "training diverged; try a new --out and a lower rate: `-- --lr 0.001`"
@@ -197,7 +197,7 @@ def best_checkpoints(config: Any) -> list[Path]:
         key=lambda path: float(path.stem.rpartition("_")[2]),
         reverse=saving.maximize_best_checkpoint_metric,
     )
-    return ranked or [folder / "checkpoint_last.pt"]
+    return ranked[: saving.keep_best_checkpoints] or [folder / "checkpoint_last.pt"]
 
 
 def _spell(flags: dict[str, Any]) -> Sequence[str]:

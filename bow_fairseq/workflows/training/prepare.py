@@ -24,9 +24,9 @@ HELD_OUT = "held out for validation"
 _SPARE = "validation pair beyond those needed"
 
 
-def learn_tokenizers(survey: Survey, effort: Effort) -> list[Tokenizer]:
+def learn_tokenizers(survey: Survey, effort: Effort, share: float = 1.0) -> list[Tokenizer]:
     sources, targets = zip(*survey.sample, strict=True)
-    merges = [merges_for(lines, survey.pairs, effort) for lines in (sources, targets)]
+    merges = [round(share * merges_for(side, survey.pairs, effort)) for side in (sources, targets)]
     # A character's form matters only to a target that is Chinese too.
     simplified = is_chinese(sources) and not is_chinese(targets)
     learned = [

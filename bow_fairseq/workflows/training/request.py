@@ -23,6 +23,7 @@ class Request:
     encoding: str = "utf-8"
     device: str | None = None
     fairseq_flags: Sequence[str] = ()
+    share_of_merges: float = 1.0  # less gives shorter subwords
     started: float = field(default_factory=time.monotonic)  # `minutes` count from here
 
     def seconds_left(self) -> float:

@@ -11,17 +11,18 @@ from typing import Any, Protocol
 import torch
 from sacrebleu import BLEU
 
+from ...stored import read_versioned_json
 from ...text.reading import read_lines
 from ...text.scripts import bleu_tokenizer_for
 from ..export import average
 from ..hardware import choose_device, matmul_rate
 from ..model_folder import (
     CONFIG,
+    FORMAT_VERSION,
     SIDES,
     WEIGHTS,
     Model,
     load_tokenizer,
-    read_versioned_json,
     save_tokenizer,
 )
 from ..translator import Translator
@@ -90,7 +91,9 @@ def train(request: Request, display: Display) -> None:
 
 def _finished_budget(model: Path) -> Any:
     finished = (model / CONFIG).exists()
-    return finished and read_versioned_json(model / CONFIG)["training"].get("budget")
+    return finished and read_versioned_json(model / CONFIG, FORMAT_VERSION)["training"].get(
+        "budget"
+    )
 
 
 def _effort(request: Request) -> Effort:
@@ -118,7 +121,7 @@ def _prepare(
         tokenizers = [init.source, init.target]
         fairseq.write_initial_weights(init.network, folder.initial_weights, predictor=request.bag)
     else:
-        tokenizers = learn_tokenizers(surveys[0], _effort(request))
+        tokenizers = learn_tokenizers(surveys[0], _effort(request), request.share_of_merges)
     for side, tokenizer in zip(SIDES, tokenizers, strict=True):
         save_tokenizer(tokenizer, folder.data, side)
     with tempfile.TemporaryDirectory(dir=folder.data) as tokens:

@@ -8,13 +8,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
-
-from ...atomic import replacing
+from ...atomic import locked, replacing, require_only_a_run
 from ...core.checkpoint import read_checkpoint
 from ...core.config import NetworkConfig
 from ...errors import UserError
-from ..model_folder import CONFIG, FORMAT_VERSION, read_versioned_json, write_json
+from ...stored import read_versioned_json, require_same_run, write_json
+from ..model_folder import CONFIG, FORMAT_VERSION
 from .plan import CorpusSize, Plan
 from .prepare import Prepared
 
@@ -62,22 +61,13 @@ class RunFolder:
                 f"{self.model} holds a model, and no run to resume; choose another --out "
                 f"(with --init {self.model} to train it further)"
             )
-        if not self.model.is_dir() or (any(self.model.iterdir()) and not self._mark.exists()):
-            raise UserError(f"{self.model} exists and is not empty; choose another --out")
+        require_only_a_run(self.model, self._mark)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        self.root.mkdir(parents=True, exist_ok=True)
-        self._mark.write_text("For resuming `bow-fairseq train`. The model works without it.\n")
-        lock = filelock.FileLock(self.root / "lock", timeout=0)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise UserError(f"another run is training in {self.model}; wait for it") from None
-        try:
+        with locked(self.root / "lock", f"another run is training in {self.model}"):
+            self._mark.write_text("For resuming `bow-fairseq train`. The model works without it.\n")
             yield
-        finally:
-            lock.release()
 
     def resumable(self, identity: dict[str, Any]) -> Run | None:
         """The run here, which must be this one. One that has learned nothing yet makes way."""
@@ -86,14 +76,8 @@ class RunFolder:
             with replacing(self.last_checkpoint) as draft:
                 shutil.copyfile(max(saved, key=lambda path: path.stat().st_mtime), draft)
         if self._record.exists() and self.has_learned():
-            record = read_versioned_json(self._record)
-            if differing := [
-                key for key in identity if identity[key] != record["identity"].get(key)
-            ]:
-                raise UserError(
-                    f"{self.model} holds a run that differs in: {', '.join(differing)}; "
-                    "choose another --out, or repeat that run's command to resume it"
-                )
+            record = read_versioned_json(self._record, FORMAT_VERSION)
+            require_same_run(self.model, record["identity"], identity)
             prepared, plan = record["prepared"], record["plan"]
             return Run(
                 identity,

@@ -1,0 +1,1 @@
+"""The `bow-fairseq variants` commands."""

@@ -1,0 +1,1 @@
+"""Systems: engines trained on variant corpora, with a selector."""
