@@ -9,6 +9,7 @@ import json
 import logging
 import multiprocessing
 import os
+import resource
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -41,8 +42,10 @@ class Result:
         return [found[index] for index in sorted(found)]
 
 
-def _child(module, function, words, scratch, cwd):
+def _child(module, function, words, scratch, cwd, file_limit):
     os.chdir(cwd)
+    if file_limit is not None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
     for descriptor, name in enumerate(("in", "out", "err")):
         os.dup2(os.open(f"{scratch}/{name}", os.O_RDWR), descriptor)
     sys.stdin = open(0, encoding="utf-8", closefd=False)  # noqa: SIM115
@@ -51,17 +54,21 @@ def _child(module, function, words, scratch, cwd):
     getattr(importlib.import_module(module), function)()
 
 
-def _run(module, function, words, stdin="", check=True, cwd=None):
+def _run(module, function, words, stdin="", check=True, cwd=None, meanwhile=None, file_limit=None):
     with tempfile.TemporaryDirectory() as scratch:
         for name, text in (("in", stdin), ("out", ""), ("err", "")):
             Path(scratch, name).write_bytes(text.encode())
         words = [str(word) for word in words]
         process = FORKS.Process(
-            target=_child, args=(module, function, words, scratch, cwd or scratch)
+            target=_child, args=(module, function, words, scratch, cwd or scratch, file_limit)
         )
         process.start()
+        if meanwhile:
+            meanwhile(process)
         process.join()
-        out, err = (Path(scratch, name).read_bytes().decode() for name in ("out", "err"))
+        out, err = (
+            Path(scratch, name).read_bytes().decode(errors="replace") for name in ("out", "err")
+        )
     assert not check or process.exitcode == 0, out[-2000:] + err[-4000:]
     return Result(process.exitcode, out, err)
 

@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import importlib.util
 import os
 import subprocess
 import zipfile
@@ -13,11 +12,9 @@ from commands import write_lines
 from conftest import TEST, TINY, TRAINING
 
 from bow_fairseq.errors import UserError
+from examples import corpora, variants
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-spec = importlib.util.spec_from_file_location("corpora", EXAMPLES / "corpora.py")
-corpora = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(corpora)
 
 
 def recipe(name, *words, folder):
@@ -71,3 +68,15 @@ def test_tatoeba_download_is_split_with_no_sentence_in_two_splits(tmp_path, monk
     english = [set(texts[f"{split}.en"].lower().splitlines()) for split in corpora.SPLITS]
     assert list(map(len, english)) == [18, 5, 7]
     assert len(set.union(*english)) == 30
+
+
+def test_variants_get_mostly_different_lines_and_a_mixed_test(tmp_path):
+    for split in ("train", "valid", "test"):
+        for name in ("a", "b", "en"):
+            lines = "".join(f"{name} {n}\n" for n in range(2000))
+            (tmp_path / f"{split}.{name}.gz").write_bytes(gzip.compress(lines.encode()))
+    cut = variants.cut(tmp_path, ["a", "b"], "en")
+    first, second = ({target for _, target in cut[name]} for name in "ab")
+    assert len(first | second) == 2000 and 0 < len(first & second) < 0.05 * len(first)
+    assert all(source[0] == name for name in "ab" for source, _ in cut[name])
+    assert 900 < sum(source[0] == "a" for source, _ in cut["test"]) < 1100

@@ -10,6 +10,8 @@ import sacrebleu
 from commands import write_lines
 from conftest import TEST, TINY, TRAINING
 
+from examples.experiments.runs import Corpus, Run, Setting
+
 SIZES = " ".join(TINY)
 GRID = {
     "lstm": {
@@ -62,3 +64,10 @@ def test_grid_gives_a_table_and_a_plot_and_keeps_finished_runs(tmp_path):
 def test_mistyped_grid_is_refused(tmp_path):
     refused = experiment(tmp_path, {"ours": {"flag": ""}})
     assert refused.returncode and "is no grid of settings" in refused.stderr
+
+
+def test_run_on_one_core_gets_the_minutes_of_all_cores(tmp_path):
+    wide, narrow = (
+        Run("name", Setting(one_core=one), 10, 1, 4, Corpus({}), tmp_path) for one in (False, True)
+    )
+    assert [(run.minutes, run.threads) for run in (wide, narrow)] == [(10, 4), (40, 1)]

@@ -119,7 +119,9 @@ def test_two_ranks_make_the_update_of_one_with_twice_the_batch(data, tmp_path):
     ]  # fmt: skip
     one = fairseq(*run, "--batch-size=604", "--save-dir", tmp_path / "one")
     ranks = ["--batch-size=302", "--distributed-world-size=2", "--save-dir", tmp_path / "two"]
-    done = subprocess.run(["fairseq-train", *run[1:], *PLUGIN, *ranks], capture_output=True, text=True)
+    done = subprocess.run(
+        ["fairseq-train", *run[1:], *PLUGIN, *ranks], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     two = Result(0, done.stdout, done.stderr)
     for key in ("num_updates", "bow_weight", "wpb"):

@@ -1,16 +1,18 @@
 """What a release wrote must open in every later version, with the same output."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 from commands import fairseq
 
-from bow_fairseq import Translator
+from bow_fairseq import Selector, Translator
 from bow_fairseq.workflows.export import export
 
-FOLDERS = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
-pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+FIXTURES = Path(__file__).parent / "fixtures"
+FOLDERS = sorted(FIXTURES.glob("format-*"))
+each_format = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 
 
 def expected(folder):
@@ -27,15 +29,18 @@ def assert_translates_as_it_did(translator, folder):
         assert (result.text, result.score) == (text, pytest.approx(score, abs=1e-4))
 
 
+@each_format
 def test_model_folder_opens(folder):
     assert_translates_as_it_did(Translator.load(folder / "model"), folder)
 
 
+@each_format
 def test_checkpoint_exports(folder, tmp_path):
     model = export([folder / "checkpoint.pt"], folder / "model", tmp_path / "m", subwords(folder))
     assert_translates_as_it_did(Translator(model), folder)
 
 
+@each_format
 def test_checkpoint_decodes_in_fairseq(folder):
     typed = fairseq(
         "interactive", folder / "model", "-s", "source", "-t", "target",
@@ -43,3 +48,19 @@ def test_checkpoint_decodes_in_fairseq(folder):
         "--sentencepiece-model", subwords(folder)[0], stdin="\n".join(expected(folder)),
     )  # fmt: skip
     assert typed.fields("D") == [[text] for text, _ in expected(folder).values()]
+
+
+def test_system_opens():
+    folder = FIXTURES / "system-1"
+    assert_translates_as_it_did(Translator.load(folder / "system"), folder)
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("selector-*")), ids=lambda path: path.name)
+def test_selector_opens(folder, tmp_path):
+    shutil.unpack_archive(folder / "selector.zip", tmp_path)
+    selector, stored = Selector.load(tmp_path / "selector"), expected(folder)
+    for rule, engines in stored["chosen"].items():
+        decisions = selector.select(stored["sources"], stored["outputs"], rule=rule, explained=True)
+        assert [decision.engine for decision in decisions] == engines
+    (first, *_) = decisions[0].details["variants"]["plain"]["hypotheses"]
+    assert first["scores"] == pytest.approx(stored["scores"], abs=1e-3)

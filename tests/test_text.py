@@ -168,6 +168,44 @@ def test_a_nist_set_cut_anywhere_is_refused(length):
         _parse(SGML[:length], Path("set.sgm"), "refset")
 
 
+SCRAPS = [
+    "<seg>",
+    "</seg>",
+    "<doc ",
+    "</doc>",
+    "<refset>",
+    "<!--",
+    "<![CDATA[",
+    "]]>",
+    "&#",
+    "/>",
+    '"',
+]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, len(SGML)),
+            st.integers(0, 9),
+            st.sampled_from(SCRAPS) | st.text(max_size=3),
+        ),
+        max_size=3,
+    )
+)
+def test_a_spoiled_nist_set_is_read_or_refused_with_its_line(changes):
+    text = SGML
+    for place, removed, added in changes:
+        text = text[:place] + added + text[place + removed :]
+    try:
+        versions = _parse(text, Path("set.sgm"), "refset")
+    except UserError as error:
+        assert str(error).startswith("set.sgm, line ")
+    else:
+        segments = [segment for version in versions for segment in version.values()]
+        assert 0 < len(segments) <= text.lower().count("<seg") and "\n" not in "".join(segments)
+
+
 @pytest.mark.parametrize(
     ("content", "pairs"),
     [

@@ -63,9 +63,8 @@ def test_json_has_scores_alternatives_alignment_and_bags(model):
     short, empty, long = map(json.loads, out.splitlines())
     assert short["translation"] == short["nbest"][0]["text"] == "Is the bank open today?"
     scores = [alternative["score"] for alternative in short["nbest"]]
-    assert (
-        len(scores) == 7 and scores == sorted(scores, reverse=True) and short["score"] == scores[0]
-    )
+    assert len(set(scores)) == 7 and short["score"] == scores[0] == max(scores)
+    assert short["omitted"] == [] and 0.5 < short["confidence"] <= 1
     assert short["target_words"] == ["Is", "the", "bank", "open", "today", "?"]
     assert set(short["bag"]) == {"▁Is", "▁the", "▁bank", "▁open", "▁today", "?"}
     assert short["predicted_bag"]["▁bank"] > short["predicted_bag"].get("▁hotel", 0)

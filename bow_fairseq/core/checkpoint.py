@@ -11,7 +11,7 @@ import torch
 
 from ..errors import UserError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def allow_fairseq_types() -> None:

@@ -19,9 +19,10 @@ class NetworkConfig:
     attention: str = "scaled"  # or "lexical", or "tanh" as in eq. 7
     readout: str = "tied"  # or "context", eq. 9
     bow_predictor: bool = False
+    bow_reward: float = 0.0  # in search, for covering the predicted bag
 
     def has_shape_of(self, other: "NetworkConfig") -> bool:
-        return replace(self, dropout=other.dropout) == other
+        return replace(self, dropout=other.dropout, bow_reward=other.bow_reward) == other
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "NetworkConfig":

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from .coverage import NARROWEST_REWARDED_BEAM, Coverage
 from .network import Network
 from .precision import at_least_float32
 from .products import PLAIN, Int8Products, PackedProducts, can_pack
@@ -35,6 +36,7 @@ class Ensemble:
         example = networks[0].decoder.output_weight
         large = len(example) >= SMALLEST_VOCABULARY
         self.shortlisted = fast and large and all(network.predictor for network in networks)
+        self.reward = min(each.config.bow_reward if each.predictor else 0 for each in networks)
         if can_pack(example) and not learning:
             products = Int8Products if fast else PackedProducts
             self.linear = products(w for n in networks for w in n.decoder.step_weights())
@@ -52,14 +54,19 @@ class Decoding:
         self.states = [state for _, state in started]
         self.shortlists: Tensor | None = None
         self.outputs: list[ShortOutput] = []
-        if ensemble.shortlisted and beam >= NARROWEST_BEAM:
-            logits = [
+        self.coverage: Coverage | None = None
+        shortlisted = ensemble.shortlisted and beam >= NARROWEST_BEAM
+        rewarded = ensemble.reward > 0 and beam >= NARROWEST_REWARDED_BEAM
+        if shortlisted or rewarded:
+            each = [
                 network.predictor.all_words(encoding, network.decoder.output_weight, self.linear)
                 for network, encoding in zip(networks, encodings, strict=True)
                 if network.predictor
             ]
+            logits = sum(each[1:], each[0]).div_(len(each))
+        if shortlisted:
             lengths = (~encodings[0].padding).sum(1)
-            self.shortlists, counted = choose_words(sum(logits[1:], logits[0]), lengths)
+            self.shortlists, counted = choose_words(logits, lengths)
             self.outputs = [
                 ShortOutput.of(decoder.output_weight, decoder.output_bias, self.shortlists, counted)
                 for decoder in self.decoders
@@ -67,9 +74,11 @@ class Decoding:
         else:  # for every step's scores: fresh memory of this size costs a page fault a page
             biases = [decoder.output_bias for decoder in self.decoders]
             self.buffers = [bias.new_empty(len(source) * beam, len(bias)) for bias in biases]
+        if rewarded:
+            self.coverage = Coverage(logits, ensemble.reward, self.shortlists)
 
     def log_probs(self, previous: Tensor) -> Tensor:
-        """(sentences, beams, choices) after the words `previous` (sentences, beams)."""
+        """(sentences, beams, choices) after the words `previous` (sentences, beams), rewarded."""
         each = []
         for i, decoder in enumerate(self.decoders):
             features, _, self.states[i] = decoder.step(
@@ -82,7 +91,8 @@ class Decoding:
                 scores = decoder.word_scores(features, self.linear, out)
             scores = at_least_float32(scores)
             each.append(torch.log_softmax(scores, -1, out=scores))
-        return each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
+        mean = each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
+        return self.coverage.reward(mean, previous) if self.coverage else mean
 
     def words(self, choices: Tensor) -> Tensor:
         """The words that `choices` (sentences, n), places in `log_probs`, stand for."""
@@ -93,6 +103,10 @@ class Decoding:
         self.outputs = [output.select(sentences) for output in self.outputs]
         if self.shortlists is not None:
             self.shortlists = self.shortlists[sentences]
+        if self.coverage:
+            self.coverage.keep_sentences(sentences)
 
     def keep_rows(self, rows: Tensor) -> None:
         self.states = [state.select(rows) for state in self.states]
+        if self.coverage:
+            self.coverage.keep_rows(rows)

@@ -10,6 +10,7 @@ from .precision import at_least_float32
 from .products import PLAIN, Products
 
 SAMPLED_WORDS = 128
+_STATES_AT_ONCE = 512
 _START_BIAS = -6.0  # nearly every word is absent from nearly every bag
 
 
@@ -30,10 +31,11 @@ class BagPredictor(nn.Module):
         self, encoding: Encoding, output_weight: Tensor, linear: Products = PLAIN
     ) -> Tensor:
         """Logits (batch, words)."""
-        states = self._project(encoding)
-        blocks = linear.blocks(states.flatten(0, 1), output_weight)
-        best = [block.unflatten(0, states.shape[:2]).amax(1) for block in blocks]
-        return at_least_float32(torch.cat(best, 1)) + self.bias
+        rows = []
+        for states in self._project(encoding).split(1 + _STATES_AT_ONCE // encoding.states.size(1)):
+            blocks = linear.blocks(states.flatten(0, 1), output_weight)
+            rows.append(torch.cat([b.unflatten(0, states.shape[:2]).amax(1) for b in blocks], 1))
+        return at_least_float32(torch.cat(rows)) + self.bias
 
     def loss(self, encoding: Encoding, output_weight: Tensor, bags: Bags) -> Tensor:
         """Binary cross-entropy over the vocabulary; in training, an unbiased estimate of it.

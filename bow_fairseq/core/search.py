@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..symbols import EOS, PAD, UNK
+from .coverage import Coverage
 from .ensemble import Decoding, Ensemble, default_length_limit
 
 WIDEST_BEAM = 1024
@@ -30,7 +31,7 @@ class Hypotheses(NamedTuple):
     tokens: Tensor  # (batch, beam, longest), end-of-sentence included, then padding
     log_probs: Tensor  # (batch, beam, longest)
     lengths: Tensor  # (batch, beam)
-    scores: Tensor  # (batch, beam)
+    scores: Tensor  # (batch, beam), by which they are ranked
 
 
 def sentences_at_once(device: torch.device, beam: int) -> int:
@@ -78,13 +79,17 @@ class _Finished:
         self.totals[sentences, places, :length] = totals.float()
         self.lengths[sentences, places] = length
 
-    def ranked(self, length_penalty: float) -> Hypotheses:
+    def ranked(self, length_penalty: float, coverage: Coverage | None) -> Hypotheses:
         longest = int(self.lengths.max())
         totals = self.totals[..., :longest]
+        log_probs = totals.diff(prepend=torch.zeros_like(totals[..., :1]))
+        log_probs.masked_fill_(self.tokens[..., :longest] == PAD, 0)
         final = totals.gather(2, (self.lengths - 1).clamp(min=0)[..., None])[..., 0]
+        if coverage:
+            log_probs, costs, power = coverage.settle(self.tokens[..., :longest], log_probs)
+            final, length_penalty = log_probs.sum(2) - costs, power * length_penalty
         scores = (final / self.lengths**length_penalty).masked_fill(self.lengths == 0, -math.inf)
         scores, order = scores.sort(descending=True, stable=True)
-        log_probs = totals.diff(prepend=torch.zeros_like(totals[..., :1]))
         rows = torch.arange(len(order), device=order.device)[:, None]
         tokens = self.tokens[rows, order, :longest]
         return Hypotheses(tokens, log_probs[rows, order], self.lengths[rows, order], scores)
@@ -148,7 +153,7 @@ def beam_search(ensemble: Ensemble, source: Tensor, options: SearchOptions) -> H
             best, parents, words = best[going], parents[going], words[going]
         decoding.keep_rows(parents.flatten())
         tokens, totals = _extended(tokens, parents, words), _extended(totals, parents, best)
-    return finished.ranked(options.length_penalty)
+    return finished.ranked(options.length_penalty, decoding.coverage)
 
 
 def _extended(history: Tensor, rows: Tensor, latest: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from ..core.coverage import USUAL_REWARD
 from ..core.search import WIDEST_BEAM
 from .architectures import ARCHITECTURES
 from .criterion import CRITERION
@@ -85,6 +86,8 @@ def settle(args: Namespace, flags: set[str]) -> None:
             )
         # A predictor that nothing trains must not be there to be trusted.
         args.bow_predictor = ours and args.bow_weight_max > 0
+        if args.bow_predictor and "--bow-reward" not in flags:
+            args.bow_reward = USUAL_REWARD  # not the flag's default, which older checkpoints take
 
 
 def _settle_generation(args: Namespace) -> None:

@@ -48,6 +48,9 @@ class BowLstmConfig(FairseqDataclass):
         "score words from context and state with the tied embedding, or from the context alone",
     )
     bow_predictor: bool = option(NetworkConfig.bow_predictor, "predict the bag from the source")
+    bow_reward: float = option(
+        NetworkConfig.bow_reward, "for covering that bag in search; 1 unless given, if there is one"
+    )
     initial_weights: StartChoice = option(
         "random", "informed: small embeddings, and word scores at the corpus's frequencies"
     )

@@ -72,7 +72,8 @@ class Engine:
         width = max(map(len, rows))
         source = torch.tensor([row + [PAD] * (width - len(row)) for row in rows]).to(self._device)
         found = beam_search(self._ensemble, source, options)
-        ranked = (part[:, :nbest].tolist() for part in (found.tokens, found.lengths, found.scores))
+        scores = found.log_probs.sum(2) / found.lengths
+        ranked = (part[:, :nbest].tolist() for part in (found.tokens, found.lengths, scores))
         for job, *hypotheses in zip(jobs, *ranked, strict=True):
             for indices, length, score in zip(*hypotheses, strict=True):
                 if length:
@@ -93,7 +94,6 @@ def _assemble(line: str, jobs: list[_Job]) -> Translation:
         tokens = sum(length for _, length in chosen)
         score = sum(found.score * length for found, length in chosen) / tokens
         nbest.append(Alternative(join_parts(found.text for found, _ in chosen), score))
-    nbest[1:] = sorted(nbest[1:], key=lambda alternative: -alternative.score)
     return Translation(
         line, nbest or [Alternative("", 0.0)], [job.part for job in jobs if job.part]
     )

@@ -1,10 +1,15 @@
 """What a detailed translation holds."""
 
+import math
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from ..text.subwords import WORD_START
+
 if TYPE_CHECKING:
     from ..selection.selector import Decision
+
+EXPECTED = 0.5  # from this probability on, a word's absence is reported
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,33 @@ class Translation:
         """None if the model has no bag predictor."""
         return _highest([part.predicted_bag or {} for part in self.parts]) or None
 
+    @property
+    def omitted(self) -> list[str] | None:
+        """Words that the predictor expected and the translation lacks, likeliest first."""
+        if self.predicted_bag is None:
+            return None
+        missed = []
+        for part in self.parts:
+            written = {_spelling(token).casefold() for token in [*part.bag, *part.target_words]}
+            missed += [
+                (-chance, word)
+                for token, chance in (part.predicted_bag or {}).items()
+                if chance >= EXPECTED
+                and (word := _spelling(token)).isalnum()
+                and word.casefold() not in written
+            ]
+        return list(dict.fromkeys(word for _, word in sorted(missed)))
+
+    @property
+    def confidence(self) -> float | None:
+        """From 0 to 1: the mean of the share of the predicted bag that is covered, and of the
+        probability of an average token."""
+        bags = [(part.bag, part.predicted_bag or {}) for part in self.parts]
+        if not (expected := sum(sum(predicted.values()) for _, predicted in bags)):
+            return None
+        covered = sum(predicted[token] for bag, predicted in bags for token in bag)
+        return round((covered / expected + math.exp(self.score)) / 2, 4)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "source": self.source,
@@ -78,8 +110,14 @@ class Translation:
             "alignment": self.alignment,
             "bag": self.bag,
             "predicted_bag": self.predicted_bag,
+            "omitted": self.omitted,
+            "confidence": self.confidence,
             **({"decision": self.decision.as_json()} if self.decision else {}),
         }
+
+
+def _spelling(token: str) -> str:
+    return token.removeprefix(WORD_START)
 
 
 def _highest(bags: list[dict[str, float]]) -> dict[str, float]:

@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import sys
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -31,6 +32,14 @@ def read_grid(path: Path, only: list[str] | None) -> dict[str, Setting]:
     return {name: grid[name] for name in only or grid}
 
 
+def _in_turn(step: Callable[[Run], None], runs: Collection[Run], jobs: int) -> None:
+    for threads, cores in dict.fromkeys((run.threads, run.cores) for run in runs):
+        alike = [run for run in runs if run.threads == threads]
+        with ThreadPoolExecutor(jobs * cores // threads) as pool:  # narrow runs go side by side
+            for run, _ in zip(alike, pool.map(step, alike), strict=True):
+                print(f"{step.__name__} done: {run.name}, seed {run.seed}", file=sys.stderr)
+
+
 def experiment(args: argparse.Namespace) -> None:
     splits = [split for split in ("train", "valid", "test") if getattr(args, split)]
     corpus = Corpus({split: getattr(args, split) for split in splits})
@@ -45,14 +54,10 @@ def experiment(args: argparse.Namespace) -> None:
         for minutes in dict.fromkeys(args.minutes or [None])
         for name, setting in grid.items()
     ]
-    distinct = list({run.folder: run for run in runs}.values())
     busy = f"another experiment is running in {args.out}"
     with locked(args.out / "lock", busy):
-        for narrow in (False, True):  # runs on one core go side by side
-            group = [run for run in distinct if run.setting.one_core == narrow]
-            with ThreadPoolExecutor(args.jobs * (threads if narrow else 1)) as pool:
-                for run, _ in zip(group, pool.map(Run.carry_out, group), strict=True):
-                    print(f"finished: {run.name}, seed {run.seed}", file=sys.stderr)
+        _in_turn(Run.train, {run.folder: run for run in runs}.values(), args.jobs)
+        _in_turn(Run.translate, {run.outputs: run for run in runs}.values(), args.jobs)
     rows, judged = rows_of(runs, args.lowercase), corpus.held_out[-1]
     (args.out / "results.md").write_text(table(rows, judged), "utf-8")
     plot(rows, judged, args.out / "results.png")

@@ -13,6 +13,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
+from bow_fairseq.atomic import replacing
 from bow_fairseq.errors import UserError
 from bow_fairseq.stored import write_json
 from bow_fairseq.text.reading import read_lines, read_pairs
@@ -47,6 +48,7 @@ class Setting:
 
     flags: str = ""
     merges: Sequence[int] | None = None
+    decoding: str = ""  # flags for `bow-fairseq translate` or `fairseq-generate`
     one_core: bool = False  # for as many minutes as the others' cores have together
 
 
@@ -80,10 +82,16 @@ class Run:
     def record(self) -> Path:
         return self.folder / "result.json"
 
-    def output(self, split: str) -> list[str]:
-        return list(read_lines(self.folder / f"output.{split}"))
+    @property
+    def outputs(self) -> Path:
+        """Settings that differ only in decoding share their training."""
+        digest = hashlib.sha256(self.setting.decoding.encode()).hexdigest()[:12]
+        return self.folder / digest if self.setting.decoding else self.folder
 
-    def carry_out(self) -> None:
+    def output(self, split: str) -> list[str]:
+        return list(read_lines(self.outputs / f"output.{split}"))
+
+    def train(self) -> None:
         if self.record.exists():
             return
         shutil.rmtree(self.folder, ignore_errors=True)  # a broken run's time is not comparable
@@ -91,59 +99,60 @@ class Run:
         seconds = self._through_fairseq() if self.setting.merges else self._from_raw_text()
         write_json({"name": self.name, **asdict(self.setting), "seconds": seconds}, self.record)
 
+    def translate(self) -> None:
+        self.outputs.mkdir(exist_ok=True)
+        flags = shlex.split(self.setting.decoding)
+        for split in self.corpus.held_out:
+            if (output := self.outputs / f"output.{split}").exists():
+                continue
+            if self.setting.merges:
+                _write(output, self._generated(split, flags))
+            else:
+                source = _write(self.outputs / f"{split}.src", self.corpus.sides(split)[0])
+                model = self.folder / "model"
+                self._command("bow_fairseq", "translate", model, "-i", source, "-o", output, *flags)
+
     def _from_raw_text(self) -> float:
-        files, model = self.corpus.files, self.folder / "model"
-        seconds = self._command(
+        files = self.corpus.files
+        return self._command(
             "bow_fairseq", "train", "--train", *files["train"], "--valid", *files["valid"],
-            "--out", model, "--seed", self.seed, *self._limit("--minutes", 1),
+            "--out", self.folder / "model", "--seed", self.seed, *self._limit("--minutes", 1),
             *shlex.split(self.setting.flags),
         )  # fmt: skip
-        for split in self.corpus.held_out:
-            source = self._write(f"{split}.src", self.corpus.sides(split)[0])
-            output = self.folder / f"output.{split}"
-            self._command("bow_fairseq", "translate", model, "-i", source, "-o", output)
-        return seconds
 
     def _through_fairseq(self) -> float:
         """The plugin is loaded for its repairs and its schedule. Preparing is not timed."""
         assert self.setting.merges
-        data, saved = self.folder / "bin", self.folder / "checkpoints"
-        subwords = [
-            Subwords.learn(lines, merges, exact=side == "tgt")
-            for side, lines, merges in zip(
-                _SIDES, self.corpus.sides("train"), self.setting.merges, strict=True
-            )
-        ]
-        for split in self.corpus.files:
-            for side, lines, model in zip(_SIDES, self.corpus.sides(split), subwords, strict=True):
-                self._write(f"{split}.{side}", (" ".join(model.split(line)) for line in lines))
+        for place, (side, merges) in enumerate(zip(_SIDES, self.setting.merges, strict=True)):
+            model = Subwords.learn(self.corpus.sides("train")[place], merges, exact=side == "tgt")
+            (self.folder / f"{side}.spm").write_bytes(model.model)
+            for split in self.corpus.files:
+                lines = (" ".join(model.split(line)) for line in self.corpus.sides(split)[place])
+                _write(self.folder / f"{split}.{side}", lines)
         prefixes = [f"--{split}pref={self.folder / split}" for split in self.corpus.files]
         self._command(
             "fairseq_cli.preprocess", *_PLUGIN, "-s", "src", "-t", "tgt", *prefixes,
-            "--destdir", data,
+            "--destdir", self.folder / "bin",
         )  # fmt: skip
-        seconds = self._command(
-            "fairseq_cli.train", data, *_PLUGIN, "--save-dir", saved, "--no-epoch-checkpoints",
-            "--seed", self.seed, *self._limit("--stop-time-hours", 60),
-            *shlex.split(self.setting.flags),
+        return self._command(
+            "fairseq_cli.train", self.folder / "bin", *_PLUGIN, "--no-epoch-checkpoints",
+            "--save-dir", self.folder / "checkpoints", "--seed", self.seed,
+            *self._limit("--stop-time-hours", 60), *shlex.split(self.setting.flags),
         )  # fmt: skip
-        for split in self.corpus.held_out:
-            self._command(
-                "fairseq_cli.generate", data, *_PLUGIN, "--path", saved / "checkpoint_best.pt",
-                "--gen-subset", split, "--beam=5", "--max-len-a=2", "--max-len-b=20",
-                "--max-tokens=2000", "--results-path", self.folder,
-            )  # fmt: skip
-            found = hypotheses(read_lines(self.folder / f"generate-{split}.txt"))
-            texts = (subwords[1].join(line.split()) for line in found)
-            self._write(f"output.{split}", (" ".join(text.splitlines()) for text in texts))
-        return seconds
+
+    def _generated(self, split: str, flags: Sequence[str]) -> list[str]:
+        self._command(
+            "fairseq_cli.generate", self.folder / "bin", *_PLUGIN, "--gen-subset", split,
+            "--path", self.folder / "checkpoints" / "checkpoint_best.pt", "--beam=5",
+            "--max-len-a=2", "--max-len-b=20", "--max-tokens=2000", "--results-path", self.outputs,
+            *flags,
+        )  # fmt: skip
+        subwords = Subwords.load(self.folder / "tgt.spm")
+        found = hypotheses(read_lines(self.outputs / f"generate-{split}.txt"))
+        return [" ".join(subwords.join(line.split()).splitlines()) for line in found]
 
     def _limit(self, flag: str, minutes_a_unit: int) -> list[str]:
         return [f"{flag}={self.minutes / minutes_a_unit}"] if self.minutes else []
-
-    def _write(self, name: str, lines: Iterable[str]) -> Path:
-        (self.folder / name).write_bytes("".join(f"{line}\n" for line in lines).encode())
-        return self.folder / name
 
     def _command(self, module: str, *words: object) -> float:
         """Run a command to its end, and return the seconds that it took."""
@@ -158,3 +167,9 @@ class Run:
         if finished.returncode:
             raise UserError(f"{self.name}, seed {self.seed}, failed; {log} says why")
         return time.monotonic() - start
+
+
+def _write(path: Path, lines: Iterable[str]) -> Path:
+    with replacing(path) as draft:
+        draft.write_bytes("".join(f"{line}\n" for line in lines).encode())
+    return path

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import torch
 from sacrebleu import BLEU
 
+from ...core.coverage import USUAL_REWARD
 from ...stored import read_versioned_json
 from ...text.reading import read_lines
 from ...text.scripts import bleu_tokenizer_for
@@ -106,7 +107,8 @@ def _effort(request: Request) -> Effort:
 def _plan(request: Request, prepared: Prepared, init: Model | None) -> Plan:
     plan = Plan.choose(prepared.size, _effort(request), init.network.config if init else None)
     predictor = plan.network.bow_predictor and request.bag
-    return replace(plan, network=replace(plan.network, bow_predictor=predictor))
+    network = replace(plan.network, bow_predictor=predictor, bow_reward=USUAL_REWARD * predictor)
+    return replace(plan, network=network)
 
 
 def _prepare(
