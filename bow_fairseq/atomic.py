@@ -42,7 +42,8 @@ def staged(folder: Path, last: str) -> Iterator[Path]:
             yield draft
             (folder / _DRAFTS / "moving").touch()
             for path in sorted(draft.iterdir(), key=lambda path: path.match(last)):
-                shutil.rmtree(folder / path.name, ignore_errors=True)
+                if path.is_dir():  # from an earlier move that was cut short
+                    shutil.rmtree(folder / path.name, ignore_errors=True)
                 os.replace(path, folder / path.name)
         finally:
             shutil.rmtree(draft, ignore_errors=True)

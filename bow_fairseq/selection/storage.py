@@ -42,6 +42,7 @@ def _arrays(name: str, table: Table) -> dict[str, np.ndarray]:
 def save(models: Models, tuning: Tuning, folder: Path) -> None:
     require_vacant(folder)
     with staged(folder, last=CONFIG) as draft:
+        require_vacant(folder)  # again, now that no other command can fill it
         words = [list(side.numbers) for side in (models.source_words, models.target_words)]
         (draft / _WORDS).write_text(json.dumps(words), "utf-8")
         for number, variant in enumerate(models.variants):

@@ -35,6 +35,7 @@ def export(
         tokenizers.append(Tokenizer(vocabulary, pieces))
     model = average(checkpoints, *tokenizers)
     with staged(out, last=CONFIG) as draft:
+        require_vacant(out)  # again, now that no other command can fill it
         model.save(draft)
     return model
 

@@ -32,7 +32,7 @@ TUNING_PAIRS = 2000
 _VALIDATION_PAIRS = 200  # for choosing an engine's checkpoint, many times over
 _LEAST_SECONDS = 20  # for an engine
 # Kept back from the engines, in seconds: once, and for a million characters.
-_STARTING, _FITTING, _TRANSLATING = 12.0, 3.0, 60.0
+_STARTING, _FITTING, _TRANSLATING = 12.0, 3.0, 110.0
 
 
 def train_system(
