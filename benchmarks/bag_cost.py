@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from bow_fairseq.allocator import keep_freed_memory
+from bow_fairseq.allocator import manage_memory
 from bow_fairseq.core.bag import Bags, bag_loss, bag_scores
 from bow_fairseq.core.config import NetworkConfig
 from bow_fairseq.core.network import Network
@@ -27,7 +27,7 @@ def _seconds(loss: Callable[[], Tensor]) -> float:
 def shares_of_a_step(jobs: Jobs) -> dict[str, float]:
     """Percentages of a forward and backward pass in float32. Words are drawn evenly, which
     makes the bags as large as they get."""
-    keep_freed_memory()
+    manage_memory()
     torch.set_num_threads(jobs.threads)
     corpus, sizes = jobs.corpus, (jobs.width, jobs.width, jobs.layers)
     network = Network(NetworkConfig(*sizes, *sizes, bow_predictor=True), corpus.words, corpus.words)

@@ -56,7 +56,7 @@ def test_training_learns_logs_and_keeps_few_checkpoints(data, trained, checkpoin
         float(v["valid_nll_loss"]) for v in validations
     )
     assert float(trained.logged("train")[-1]["train_lr"]) < 0.001
-    assert len(list(checkpoint.parent.iterdir())) == 5
+    assert len(list(checkpoint.parent.glob("*.pt"))) == 5
     assert list((data.parent / "board" / "valid").glob("events*"))
 
 

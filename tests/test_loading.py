@@ -73,3 +73,10 @@ def test_checkout_works_as_a_plain_user_directory(tmp_path):
 def test_commands_import_only_what_they_need(code, absent, model, tmp_path):
     check = f"import sys; print([name for name in {absent} if name in sys.modules])"
     assert python(f"MODEL = {str(model)!r}\n{code}\n{check}", tmp_path) == "[]"
+
+
+def test_plugin_needs_nothing_that_a_users_own_fairseq_lacks():
+    lacking = ["sentencepiece", "safetensors", "opencc", "thot", "matplotlib"]
+    code = f"import sys; sys.modules.update(dict.fromkeys({lacking})); import fairseq, bow_fairseq"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

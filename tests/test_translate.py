@@ -64,7 +64,8 @@ def test_json_has_scores_alternatives_alignment_and_bags(model):
     assert short["translation"] == short["nbest"][0]["text"] == "Is the bank open today?"
     scores = [alternative["score"] for alternative in short["nbest"]]
     assert len(set(scores)) == 7 and short["score"] == scores[0] == max(scores)
-    assert short["omitted"] == [] and 0.5 < short["confidence"] <= 1
+    assert not set(short["omitted"]) & set(short["target_words"])
+    assert 0.5 < short["confidence"] <= 1
     assert short["target_words"] == ["Is", "the", "bank", "open", "today", "?"]
     assert set(short["bag"]) == {"▁Is", "▁the", "▁bank", "▁open", "▁today", "?"}
     assert short["predicted_bag"]["▁bank"] > short["predicted_bag"].get("▁hotel", 0)

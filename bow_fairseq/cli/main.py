@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Sequence
 
-from ..allocator import keep_freed_memory
+from ..allocator import manage_memory
 from ..errors import UserError, message_of
 from .arguments import parse
 
@@ -17,7 +17,7 @@ def main(words: Sequence[str] | None = None) -> None:
     started = time.monotonic()
     args = parse(sys.argv[1:] if words is None else words)
     args.started = started
-    keep_freed_memory()
+    manage_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:

@@ -6,7 +6,6 @@ from pathlib import Path
 from fairseq.dataclass import FairseqDataclass
 from sacrebleu import BLEU
 
-from ..text.subwords import Subwords
 from .model import option
 
 DETOKENIZER = "bow_subwords"
@@ -22,6 +21,8 @@ class SubwordDetokenizer:
     """Its output is tokenised for BLEU already, so it goes with `--eval-tokenized-bleu`."""
 
     def __init__(self, cfg: DetokenizerConfig) -> None:
+        from ..text.subwords import Subwords  # a user directory must load without sentencepiece
+
         self.subwords = Subwords.load(Path(cfg.subword_model)) if cfg.subword_model else None
         self.for_bleu = BLEU(tokenize=cfg.bleu_tokenizer).tokenizer
 

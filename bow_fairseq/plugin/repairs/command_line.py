@@ -11,7 +11,7 @@ from typing import Any
 
 from fairseq import options
 
-from ...allocator import keep_freed_memory
+from ...allocator import manage_memory
 from ...errors import message_of
 from ..defaults import defaults_for, settle
 from . import decoding
@@ -64,7 +64,7 @@ def _parse_with_defaults(
         return original(parser, input_args, parse_known, True, modify_parser)
     flags = {word.split("=")[0] for word in (sys.argv[1:] if input_args is None else input_args)}
     defaults: dict[str, Any] = {}
-    keep_freed_memory()  # a process that parses fairseq's command line is a command
+    manage_memory()  # a process that parses fairseq's command line is a command
     decoding.adapt_commands()
     if input_args is None:
         end_quietly()

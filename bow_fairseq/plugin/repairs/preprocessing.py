@@ -1,5 +1,6 @@
 """`fairseq-preprocess`: checked before it starts, and written whole."""
 
+import logging
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,8 @@ from ...errors import UserError
 from ...text.reading import exact_lines, require_equal_counts
 from .command_line import end_quietly
 from .wrapping import refusing, running, wrap
+
+logger = logging.getLogger(__name__)
 
 
 def install() -> None:
@@ -49,6 +52,7 @@ def _write_whole(original: Any, args: Namespace) -> None:
                 )
         with staged(folder, last="dict*.txt") as draft:
             original(Namespace(**{**vars(args), "destdir": str(draft)}))
+    logger.info("Moved it into %s", folder)
 
 
 def _check_inputs(args: Namespace) -> None:

@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...allocator import keep_freed_memory
+from ...allocator import manage_memory
 from ...errors import UserError, message_of
 from ..training.monitor import Progress
 from ..training.request import Request
@@ -112,7 +112,7 @@ def serve() -> None:
         os._exit(1)
 
     threading.Thread(target=end_with_the_parent, daemon=True).start()
-    keep_freed_memory()
+    manage_memory()
     for reporter.engine, request in requests.items():
         try:
             train(replace(request, started=time.monotonic()), reporter)
