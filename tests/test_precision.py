@@ -55,6 +55,15 @@ def test_bfloat16_is_the_default_and_close_to_float32(instructions, config, sour
     assert 0 < (gradient - exact).norm() / exact.norm() < 0.1
 
 
+def test_half_weights_are_not_mixed_with_bfloat16(monkeypatch):
+    monkeypatch.setattr(adapter, "cpu_has_bfloat16", lambda: True)
+    config, sources = next(iter(CONFIGS.values())), [[5, 6, EOS], [7, 8, EOS]]
+    models = build(config).half(), build(config, float32=True).half()
+    torch.testing.assert_close(
+        *(loss_and_gradient(each, sources) for each in models), atol=0, rtol=0
+    )
+
+
 def test_bfloat16_is_never_emulated(monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: True)

@@ -115,7 +115,7 @@ def test_full_disk_keeps_the_last_checkpoint_and_says_so(data, checkpoint, tmp_p
 def test_two_ranks_make_the_update_of_one_with_twice_the_batch(data, tmp_path):
     run = [
         "train", data, "--arch=bow_lstm", *TINY, "--dropout=0", "--optimizer=sgd", "--lr=0.5",
-        "--max-epoch=3", "--log-format=json", "--required-batch-size-multiple=1",
+        "--max-epoch=3", "--log-format=json", "--required-batch-size-multiple=1", "--float32",
     ]  # fmt: skip
     one = fairseq(*run, "--batch-size=604", "--save-dir", tmp_path / "one")
     ranks = ["--batch-size=302", "--distributed-world-size=2", "--save-dir", tmp_path / "two"]

@@ -154,8 +154,9 @@ def test_nist_sets_are_read_in_both_forms(tmp_path):
         (SGML.replace("lines</seg>", "lines"), "line 4: </DOC> is out of place"),
         (SGML.replace('"B"', '"A"'), "line 5: segment 2 of document d1 comes twice"),
         (SGML[:-20], "never closed"),
+        (SGML.replace("lines</seg>", "lines</ſeg>"), "line 4: </DOC> is out of place"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_broken_nist_sets_are_refused_with_the_line(text, message, tmp_path):
     with pytest.raises(UserError, match=message):

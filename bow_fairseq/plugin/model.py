@@ -130,7 +130,8 @@ class BowLstmModel(FairseqEncoderDecoderModel):
         sampler: WordSampler | None = None,
     ) -> Any:
         """Word scores; or, given `target`, the losses, which distributed wrappers must see made."""
-        mixed = self.mixed_precision and self.training and src_tokens.is_cpu
+        full = self.network.decoder.output_bias.dtype == torch.float32  # not so with --fp16
+        mixed = self.mixed_precision and self.training and src_tokens.is_cpu and full
         with torch.autocast("cpu", torch.bfloat16) if mixed else nullcontext():
             if target is None:
                 return super().forward(src_tokens, src_lengths, prev_output_tokens)

@@ -22,7 +22,7 @@ _OPENING = re.compile(r"\s*<(\?xml|!doctype\s+mteval|mteval|(src|ref|tst)set)\b"
 _MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)"
     r"|<(?P<closing>/?)(?P<tag>(?:src|ref|tst)set|doc|seg)(?P<attributes>(?:\s[^<>]*)?/?)>",
-    re.I | re.S,
+    re.I | re.S | re.A,  # or `ſ` would pass for `s`
 )
 _ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'/]+))""")
 _ESCAPED = re.compile(
