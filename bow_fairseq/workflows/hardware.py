@@ -6,6 +6,8 @@ import torch
 
 from ..errors import UserError
 
+_MEASURING_SECONDS = 0.5  # in less, a passing slowdown can decide the width of a network
+
 
 def choose_device(name: str | None) -> torch.device:
     """The named device; with no name, the GPU if there is one."""
@@ -21,11 +23,11 @@ def choose_device(name: str | None) -> torch.device:
 
 
 def matmul_rate(device: torch.device) -> float:
-    """Multiply-adds a second, at the best of a few tries."""
+    """Multiply-adds a second, at the best of many tries."""
     size = 512 if device.type == "cpu" else 2048
     matrix = torch.ones(size, size, device=device)
-    times = []
-    for _ in range(20):
+    times: list[float] = []
+    while len(times) < 20 or sum(times) < _MEASURING_SECONDS:
         start = time.perf_counter()
         (matrix @ matrix)[0, 0].item()  # reading a value waits for a GPU
         times.append(time.perf_counter() - start)
