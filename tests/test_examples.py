@@ -4,12 +4,14 @@ import gzip
 import hashlib
 import os
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 from commands import write_lines
 from conftest import TEST, TINY, TRAINING
+from variant_corpora import as_variant
 
 from bow_fairseq.errors import UserError
 from examples import corpora, variants
@@ -80,3 +82,20 @@ def test_variants_get_mostly_different_lines_and_a_mixed_test(tmp_path):
     assert len(first | second) == 2000 and 0 < len(first & second) < 0.05 * len(first)
     assert all(source[0] == name for name in "ab" for source, _ in cut[name])
     assert 900 < sum(source[0] == "a" for source, _ in cut["test"]) < 1100
+
+
+def test_variants_example_scores_every_way_of_choosing(tmp_path):
+    for split, pairs in {"train": TRAINING[:800], "valid": TEST[:40], "test": TEST[40:80]}.items():
+        sides = {name: [s for s, _ in as_variant(name, pairs)] for name in ("plain", "odd")}
+        for name, lines in {**sides, "en": [target for _, target in pairs]}.items():
+            text = "".join(f"{line}\n" for line in lines)
+            (tmp_path / f"{split}.{name}.gz").write_bytes(gzip.compress(text.encode()))
+    flags = ["--sources", "plain", "odd", "--target=en", "--engines=1", "--epochs=10"]
+    command = [sys.executable, "-m", "examples.variants", tmp_path, "--out", tmp_path / "out"]
+    done = subprocess.run([*command, *flags], cwd=EXAMPLES.parent, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    rows = [line[2:].split(" | ") for line in done.stdout.splitlines()[2:]]
+    bleu = {name: float(score) for name, score, *_ in rows}
+    assert len(bleu) == 13
+    assert bleu["hypothesis selection in odd"] == bleu["engine odd-1"]
+    assert bleu["oracle"] > max(bleu["engine odd-1"], bleu["engine plain-1"])

@@ -1,4 +1,5 @@
 import json
+import math
 import shutil
 
 import pytest
@@ -130,6 +131,18 @@ def test_stored_selector_decides_the_same_and_holds_no_pickle(aligner, tmp_path)
     assert bleu(chosen(loaded)) > 90
     files = [path for path in (tmp_path / "moved").iterdir() if path.is_file()]
     assert {path.suffix for path in files} == {".json", ".safetensors"}
+
+
+@pytest.mark.parametrize("aligner", ["fast", "ibm4"])
+def test_hypothesis_too_short_to_align_gets_a_finite_score(aligner):
+    corpora = {name: pairs[:100] for name, pairs in CORPORA.items()}
+    fitted = fit_selector(corpora, VALID, outputs_for(VALID), aligner=aligner)
+    outputs = {name: [" ".join(REFERENCES[:8])] for name in OUTPUTS}
+    outputs["plain0"], outputs["plain1"] = REFERENCES[0].split()[:1], REFERENCES[:1]
+    (decision,) = fitted.select(["".join(SOURCES[:8])], outputs, rule="paper", explained=True)
+    hypotheses = decision.details["variants"]["plain"]["hypotheses"]
+    assert len(hypotheses) == 3
+    assert all(math.isfinite(score) for each in hypotheses for score in each["scores"])
 
 
 @pytest.mark.parametrize(

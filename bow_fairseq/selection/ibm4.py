@@ -11,6 +11,7 @@ from thot import alignment
 from .sentences import Bitext, Sentences
 
 _ITERATIONS = 4  # of each model in the chain
+_LEAST_A_WORD = -50.0  # Thot gives -inf where a few words would have to generate many
 
 
 def _spelled(sentences: Sentences) -> list[list[str]]:
@@ -51,7 +52,8 @@ class Ibm4Aligners:
             [score for score, _ in model.get_best_alignments(given, generated)]
             for model in self.models
         ]
-        return np.array(scores).reshape(len(self.models), len(pairs)).T
+        least = _LEAST_A_WORD * (pairs.source.lengths + 1)
+        return np.fmax(np.array(scores).reshape(len(self.models), len(pairs)), least).T
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
