@@ -75,8 +75,9 @@ def train(request: Request, display: Display) -> None:
             display.say(f"Resuming the run in {request.out}")
         else:
             with fairseq.logging_to(folder.log):
-                prepared = _prepare(request, surveys, init, folder, display)
-            run = Run(identity, prepared, _plan(request, prepared, init))
+                rate = matmul_rate(device) if request.minutes else 0.0
+                prepared = _prepare(request, surveys, init, rate, folder, display)
+            run = Run(identity, prepared, _plan(request, prepared, init, rate))
             folder.record(run)
         del surveys, init
         _describe(run, folder, display)
@@ -97,15 +98,15 @@ def _finished_budget(model: Path) -> Any:
     )
 
 
-def _effort(request: Request) -> Effort:
+def _effort(request: Request, rate: float) -> Effort:
     if request.minutes is None:
         return Effort(None, request.epochs)
-    rate = matmul_rate(choose_device(request.device))
     return Effort(rate * max(request.seconds_left(), 1), request.epochs)
 
 
-def _plan(request: Request, prepared: Prepared, init: Model | None) -> Plan:
-    plan = Plan.choose(prepared.size, _effort(request), init.network.config if init else None)
+def _plan(request: Request, prepared: Prepared, init: Model | None, rate: float) -> Plan:
+    shape = init.network.config if init else None
+    plan = Plan.choose(prepared.size, _effort(request, rate), shape)
     predictor = plan.network.bow_predictor and request.bag
     network = replace(plan.network, bow_predictor=predictor, bow_reward=USUAL_REWARD * predictor)
     return replace(plan, network=network)
@@ -115,6 +116,7 @@ def _prepare(
     request: Request,
     surveys: Sequence[Survey],
     init: Model | None,
+    rate: float,
     folder: RunFolder,
     display: Display,
 ) -> Prepared:
@@ -123,7 +125,7 @@ def _prepare(
         tokenizers = [init.source, init.target]
         fairseq.write_initial_weights(init.network, folder.initial_weights, predictor=request.bag)
     else:
-        tokenizers = learn_tokenizers(surveys[0], _effort(request), request.share_of_merges)
+        tokenizers = learn_tokenizers(surveys[0], _effort(request, rate), request.share_of_merges)
     for side, tokenizer in zip(SIDES, tokenizers, strict=True):
         save_tokenizer(tokenizer, folder.data, side)
     with tempfile.TemporaryDirectory(dir=folder.data) as tokens:
