@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import sacrebleu
-from commands import write_lines
+from commands import bow, write_lines
 from conftest import TEST, TINY, TRAINING
 
 from examples.experiments.runs import Corpus, Run, Setting
@@ -44,20 +44,25 @@ def test_grid_gives_a_table_and_a_plot_and_keeps_finished_runs(tmp_path):
     _, _, baseline, ours = ([c.strip() for c in row.split("|")] for row in done.stdout.splitlines())
     (output,) = (path.with_name("output.test") for path in tmp_path.glob("out/runs/*/model"))
     references = [target for _, target in TEST[5:45]]
-    expected = sacrebleu.corpus_bleu(output.read_text().splitlines(), [references]).score
+    bleu = sacrebleu.corpus_bleu(output.read_text().splitlines(), [references])
+    expected = bleu.score
     assert (baseline[1], ours[1], float(ours[5])) == (
         "lstm",
         "ours",
         pytest.approx(expected, abs=0.01),
     )
     assert float(baseline[5]) < expected and float(ours[8]) < 0.05
+    reference = write_lines(tmp_path / "reference", references)
+    (scored,) = json.loads(bow("score", output, "--ref", reference, "--json").out)
+    assert ours[10:13] == [f"{scored[key]:.1f}" for key in ("bag_recall", "omitted", "repeated")]
+    assert ours[9] == f"{bleu.sys_len / bleu.ref_len:.3f}"
     assert (tmp_path / "out" / "results.png").read_bytes().startswith(b"\x89PNG")
 
     written = output.stat().st_mtime_ns
     again = experiment(
         tmp_path, {**GRID, "twin": GRID["ours"]}, "--threads=1", "--only", "ours", "twin"
     )
-    assert again.stdout.splitlines()[-1].endswith("| 1.000 |")
+    assert again.stdout.splitlines()[-1].split("|")[8] == " 1.000 "
     assert output.stat().st_mtime_ns == written
 
 

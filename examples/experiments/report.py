@@ -2,7 +2,7 @@
 
 import json
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from sacrebleu import BLEU, CHRF
 
 from bow_fairseq.evaluation.significance import paired_bootstrap
+from bow_fairseq.evaluation.word_use import WordUse, bag_of
 from bow_fairseq.text.scripts import bleu_tokenizer_for
 
 from .runs import Run
@@ -28,6 +29,8 @@ class Row:
     valid_bleu: float
     bleu: list[float]  # for each seed, on the test split if there is one
     chrf: float
+    length: float  # in BLEU's tokens, over the references'
+    words: WordUse
     p_value: float | None  # against the first setting at this budget
 
 
@@ -51,6 +54,10 @@ def rows_of(runs: Sequence[Run], lowercase: bool) -> list[Row]:
     def mean(metric: BLEU | CHRF, seeds: list[Run], split: str) -> float:
         return statistics.mean(metric.corpus_score(run.output(split), None).score for run in seeds)
 
+    def bags(lines: Sequence[str]) -> list[Counter[str]]:
+        return [bag_of(bleu.tokenizer(line).split()) for line in lines]
+
+    wanted = bags(references[judged][0])
     rows = []
     for minutes, settings in grid.items():
         counts = [
@@ -65,14 +72,22 @@ def rows_of(runs: Sequence[Run], lowercase: bool) -> list[Row]:
             )
             by_seed = [score(sums) for sums in each.sum(1).tolist()]
             figures = mean(valid, seeds, "valid"), by_seed, mean(chrf, seeds, judged)
-            rows.append(Row(name, minutes, seconds * seeds[0].threads / 60, *figures, test.p_value))
+            written, expected = each.sum((0, 1))[:2]
+            words = WordUse.of(
+                pair for run in seeds for pair in zip(bags(run.output(judged)), wanted, strict=True)
+            )
+            spent = seconds * seeds[0].threads / 60
+            rows.append(
+                Row(name, minutes, spent, *figures, written / expected, words, test.p_value)
+            )
     return rows
 
 
 def table(rows: Sequence[Row], judged: str) -> str:
     tested = judged != "valid"
     header = ["setting", "minutes", "core-minutes", *["valid BLEU"] * tested, f"{judged} BLEU"]
-    lines = [[*header, "by seed", "chrF", "p"], ["---"] * (len(header) + 3)]
+    header += ["by seed", "chrF", "p", "length", "bag recall", "omitted", "repeated"]
+    lines = [header, ["---"] * len(header)]
     for row in rows:
         cells = [
             row.name.replace("|", "\\|"),
@@ -83,6 +98,8 @@ def table(rows: Sequence[Row], judged: str) -> str:
             ", ".join(f"{score:.2f}" for score in row.bleu),
             f"{row.chrf:.2f}",
             f"{row.p_value:.3f}" if row.p_value else "",
+            f"{row.length:.3f}",
+            *(f"{x:.1f}" for x in (row.words.bag_recall, row.words.omitted, row.words.repeated)),
         ]
         lines.append(cells)
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
