@@ -112,6 +112,18 @@ def test_full_disk_keeps_the_last_checkpoint_and_says_so(data, checkpoint, tmp_p
     assert (tmp_path / "checkpoint_last.pt").read_bytes() == checkpoint.read_bytes()
 
 
+def test_batch_that_runs_out_of_memory_is_not_skipped(data, tmp_path):
+    starved = (
+        "import torch\n"
+        "def fail(*args, **kwargs): raise torch.OutOfMemoryError('CUDA out of memory')\n"
+        "torch.Tensor.backward = fail\n"
+        "from fairseq_cli.train import cli_main; cli_main()"
+    )
+    command = [sys.executable, "-c", starved, data, *PLUGIN, *SMALL, "--save-dir", tmp_path]
+    failed = subprocess.run(command, capture_output=True, text=True)
+    assert "smaller --max-tokens" in refusal(Result(failed.returncode, "", failed.stderr))
+
+
 def test_two_ranks_make_the_update_of_one_with_twice_the_batch(data, tmp_path):
     run = [
         "train", data, "--arch=bow_lstm", *TINY, "--dropout=0", "--optimizer=sgd", "--lr=0.5",

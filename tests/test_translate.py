@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 
 from bow_fairseq import Translator
 from bow_fairseq.core.checkpoint import read_checkpoint
+from bow_fairseq.core.search import beam_search
 from bow_fairseq.errors import UserError
+from bow_fairseq.workflows import engine
 from bow_fairseq.workflows.model_folder import Model
 
 SOURCES, REFERENCES = map(list, zip(*TEST, strict=True))
@@ -40,6 +42,32 @@ def test_any_text_gives_single_lines(translator, lines):
     assert [result.source for result in results] == lines
     assert all(len(f"{result.text}.".splitlines()) == 1 for result in results)
     assert all(result.text == "" for result in results if not result.source.strip())
+
+
+def test_length_penalty_lengthens_translations(model, translator):
+    lines = [source[:4] for source in SOURCES[:60]]  # cut off, so that the model is unsure
+    short, long = (translator.translate(lines, lenpen=each) for each in (0, 5))
+    assert sum(map(len, short)) < sum(map(len, long))
+    assert bow("translate", model, "--lenpen=5", stdin="\n".join(lines)).out.splitlines() == long
+    for bad in ("-1", "nan", "6"):
+        result = bow("translate", model, f"--lenpen={bad}", stdin="x", check=False)
+        assert "from 0 to 5" in refusal(result)
+
+
+def test_batch_that_runs_out_of_memory_is_halved(translator, monkeypatch):
+    expected = translator.translate(SOURCES[:20])
+
+    def search_in_little_memory(ensemble, source, options):
+        if len(source) > room:
+            raise torch.OutOfMemoryError
+        return beam_search(ensemble, source, options)
+
+    monkeypatch.setattr(engine, "beam_search", search_in_little_memory)
+    room = 3
+    assert translator.translate(SOURCES[:20]) == expected
+    room = 0
+    with pytest.raises(UserError, match="out of memory"):
+        translator.translate(SOURCES[:20])
 
 
 def test_long_line_is_translated_whole(translator):

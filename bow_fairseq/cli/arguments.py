@@ -87,6 +87,7 @@ def _parser() -> ArgumentParser:
     add("-i", "--input", type=Path, default="-", metavar="FILE", help="(default: standard input)")
     add("-o", "--output", type=Path, default="-", metavar="FILE", help="(default: standard output)")
     add("--beam", type=_number(int, 0), default=5, metavar="N", help="(default: 5)")
+    add("--lenpen", type=float, default=1.0, metavar="X", help="more gives longer translations")
     add(
         "--nbest", type=_number(int, 0), default=1, metavar="N", help="N alternatives, between tabs"
     )

@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
             room = LINES_PICTURED - len(pictured) if args.html else 0
             explained = args.json or room > 0
             results = translator.analyse(
-                window, beam=args.beam, nbest=args.nbest, explained=explained
+                window, beam=args.beam, lenpen=args.lenpen, nbest=args.nbest, explained=explained
             )
             output.writelines(_format(result, args) + "\n" for result in results)
             output.flush()

@@ -1,6 +1,7 @@
 """One model at work on a window of lines."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -8,6 +9,7 @@ import torch
 
 from ..core.ensemble import Ensemble
 from ..core.search import SearchOptions, beam_search, sentences_at_once
+from ..errors import UserError
 from ..symbols import EOS, PAD
 from ..text.parts import join_parts, split_line
 from .explanation import explain
@@ -44,7 +46,7 @@ class Engine:
             for line in lines
         ]
         for batch in self._batches(jobs.values(), options.beam):
-            self._search(batch, options, nbest, explained)
+            self._search_within_memory(batch, options, nbest, explained)
         return list(map(_assemble, lines, by_line))
 
     def _parts(self, line: str) -> list[list[str]]:
@@ -64,6 +66,20 @@ class Engine:
         if batch:
             yield batch
 
+    def _search_within_memory(
+        self, jobs: list[_Job], options: SearchOptions, nbest: int, explained: bool
+    ) -> None:
+        # The retry is outside the handler, where the failed search's tensors are freed.
+        with suppress(torch.OutOfMemoryError):
+            return self._search(jobs, options, nbest, explained)
+        if len(jobs) == 1:
+            raise UserError(
+                "the GPU ran out of memory on one sentence; use a narrower beam, or --device cpu"
+            )
+        for half in (jobs[: len(jobs) // 2], jobs[len(jobs) // 2 :]):
+            self._search_within_memory(half, options, nbest, explained)
+        return None
+
     def _search(
         self, jobs: list[_Job], options: SearchOptions, nbest: int, explained: bool
     ) -> None:
@@ -75,6 +91,7 @@ class Engine:
         scores = found.log_probs.sum(2) / found.lengths
         ranked = (part[:, :nbest].tolist() for part in (found.tokens, found.lengths, scores))
         for job, *hypotheses in zip(jobs, *ranked, strict=True):
+            job.found.clear()  # of a try that ran out of memory
             for indices, length, score in zip(*hypotheses, strict=True):
                 if length:
                     text = model.target.join([symbols[index] for index in indices[: length - 1]])

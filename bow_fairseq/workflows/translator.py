@@ -13,6 +13,8 @@ from .model_folder import Model
 from .translation import Translation
 from .variants.system import Committee, System, is_system
 
+_LARGEST_LENPEN = 5
+
 
 class Translator:
     """Gives exactly one translation for each line. Threads may share one: it keeps no state."""
@@ -49,15 +51,23 @@ class Translator:
         path = Path(folder)
         return cls(System.load(path) if is_system(path) else Model.load(path), device, fast, rule)
 
-    def translate(self, lines: Iterable[str], *, beam: int = SearchOptions.beam) -> list[str]:
+    def translate(
+        self,
+        lines: Iterable[str],
+        *,
+        beam: int = SearchOptions.beam,
+        lenpen: float = SearchOptions.length_penalty,
+    ) -> list[str]:
         """Each line's best translation; for a blank line, an empty one."""
-        return [result.text for result in self.analyse(lines, beam=beam, explained=False)]
+        results = self.analyse(lines, beam=beam, lenpen=lenpen, explained=False)
+        return [result.text for result in results]
 
     def analyse(
         self,
         lines: Iterable[str],
         *,
         beam: int = SearchOptions.beam,
+        lenpen: float = SearchOptions.length_penalty,
         nbest: int = 1,
         explained: bool = True,
     ) -> list[Translation]:
@@ -66,7 +76,9 @@ class Translator:
             raise TypeError("expected a list of lines, not one string")
         if not (1 <= beam <= WIDEST_BEAM and 1 <= nbest <= WIDEST_BEAM):
             raise UserError(f"beam and n-best must be from 1 to {WIDEST_BEAM}")
-        options = SearchOptions(beam=max(beam, nbest))
+        if not 0 <= lenpen <= _LARGEST_LENPEN:
+            raise UserError(f"the length penalty must be from 0 to {_LARGEST_LENPEN}")
+        options = SearchOptions(beam=max(beam, nbest), length_penalty=lenpen)
         return [
             result
             for window in windows(lines)
