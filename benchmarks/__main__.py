@@ -5,7 +5,6 @@ import os
 import shutil
 import sys
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,22 +14,21 @@ from bow_fairseq.core.precision import cpu_has_bfloat16
 from .bag_cost import shares_of_a_step
 from .corpus import Corpus
 from .jobs import PLUGIN, Figures, Jobs
+from .table import STOCK, Table
 
-_STOCK = "stock fairseq"
 _INT8 = "--optimize --gemm-type packed8"
 _SHORTLIST = "--shortlist lexicon.txt 100 20 0"
 
 
 def measure(jobs: Jobs, marian: bool) -> Iterator[tuple[str, Figures]]:
-    """Who ran, and their figures. Stock fairseq comes first in each job."""
-    yield _STOCK, jobs.train_stock()
+    yield STOCK, jobs.train_stock()
     yield "ours", jobs.train_ours("ours")
     if cpu_has_bfloat16():
         yield "ours, `--float32`", jobs.train_ours("float32", "--float32")
     yield "ours with the predictor", jobs.train_ours("predictor", "--bow-predictor")
     if marian:
         yield "Marian", jobs.train_marian()
-    yield _STOCK, jobs.decode_fairseq("stock")
+    yield STOCK, jobs.decode_fairseq("stock")
     yield "ours, exact", jobs.decode_fairseq("predictor", PLUGIN)
     yield "ours, `--fast`", jobs.decode_fairseq("predictor", f"{PLUGIN} --fast")
     if marian:
@@ -51,12 +49,12 @@ def settings(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, Job
     if args.small:
         corpus = Corpus(scratch / "small", 4000, 4 * args.updates, 2 * args.sentences)
         corpus.write_sentences()
-        yield "small", Jobs(corpus, args.threads, width=256, layers=1)
+        yield "small", Jobs(corpus, args.threads, width=256, layers=(1, 1))
     if args.paragraphs:
         corpus = Corpus(scratch / "paragraphs", 8000, args.updates, args.sentences // 4)
         corpus = replace(corpus, batch=16, test_length=90)
         corpus.write_paragraphs(args.paragraphs)
-        yield "paragraphs", Jobs(corpus, args.threads, width=256, layers=1)
+        yield "paragraphs", Jobs(corpus, args.threads, width=256, layers=(1, 1))
 
 
 def main() -> None:
@@ -73,25 +71,11 @@ def main() -> None:
     if not marian:
         print("Marian is left out; `pip install pymarian` adds it", file=sys.stderr)
 
-    titles = []
-    cells: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    table = Table()
     with tempfile.TemporaryDirectory() as scratch:
         for title, jobs in settings(args, Path(scratch)):
-            titles.append(title)
-            stock: Figures = {}
-            for who, figures in measure(jobs, marian):
-                stock.update(figures if who == _STOCK else {})
-                for job, figure in figures.items():
-                    cell = f"{figure:,.{1 if figure < 1000 else 0}f}"
-                    if job in stock and who != _STOCK:
-                        cell += f" ({figure / stock[job]:.2f}x)"
-                    cells[job][who].append(cell)
-                    print(f"{title}; {job}; {who}: {cell}", file=sys.stderr)
-    print("| job | who |", " | ".join(titles), "|")
-    print("| --- | --- |" + " ---: |" * len(titles))
-    for job, rows in cells.items():
-        for number, (who, row) in enumerate(rows.items()):
-            print(f"| {'' if number else job} | {who} |", " | ".join(row), "|")
+            table.add_column(title, measure(jobs, marian))
+    print(table)
 
 
 if __name__ == "__main__":

@@ -28,9 +28,10 @@ def shares_of_a_step(jobs: Jobs) -> dict[str, float]:
     """Percentages of a forward and backward pass in float32. Words are drawn evenly, which
     makes the bags as large as they get."""
     manage_memory()
-    torch.set_num_threads(jobs.threads)
-    corpus, sizes = jobs.corpus, (jobs.width, jobs.width, jobs.layers)
-    network = Network(NetworkConfig(*sizes, *sizes, bow_predictor=True), corpus.words, corpus.words)
+    torch.set_num_threads(jobs.threads or torch.get_num_threads())
+    corpus, width, depths = jobs.corpus, jobs.width, jobs.layers
+    config = NetworkConfig(width, width, depths[0], width, width, depths[1], bow_predictor=True)
+    network = Network(config, corpus.words, corpus.words)
     decoder, predictor = network.decoder, network.predictor
     assert predictor
     source, target = torch.randint(4, corpus.words, (2, corpus.batch, corpus.test_length))

@@ -1,6 +1,7 @@
 """The same training and decoding jobs, spelled for each toolkit's own command."""
 
 import json
+import shutil
 from dataclasses import dataclass
 
 from .corpus import Corpus
@@ -12,16 +13,23 @@ BEAM = 10
 PLUGIN = "--user-dir bow_fairseq"
 # A rate this low leaves the weights random, so every search runs to the same length limit.
 _RATE = 1e-12
-_TRAINING, _MEMORY = "training, sentences/s", "training, peak MB"
+TRAINING, _MEMORY = "training, sentences/s", "training, peak MB"
 _DECODING = f"beam {BEAM}, sentences/s"
+_PACE = r"([\d.]+) sentences/s"  # without loading
+_GPU_MEMORY = r"total memory = ([\d.]+) GB", r'"gb_free": "([\d.]+)"'
 
 
 @dataclass(frozen=True)
 class Jobs:
     corpus: Corpus
-    threads: int
+    threads: int | None
     width: int = 512
-    layers: int = 2
+    layers: tuple[int, int] = (2, 2)  # of the encoder and the decoder
+    gpu: bool = False
+
+    @property
+    def _device(self) -> str:
+        return "--distributed-world-size 1" if self.gpu else "--cpu"
 
     def _run(self, command: str, threads: int | None = None) -> Measurement:
         return run(command, self.corpus.folder, threads or self.threads)
@@ -29,18 +37,20 @@ class Jobs:
     def _training(self, measured: Measurement, start: float, end: float) -> Figures:
         """The first pass over the corpus warms up; the second runs from `start` to `end`."""
         sentences = self.corpus.updates * self.corpus.batch
-        return {_TRAINING: sentences / (end - start), _MEMORY: measured.peak_megabytes}
+        return {TRAINING: sentences / (end - start), _MEMORY: measured.peak_megabytes}
 
     def train_fairseq(self, name: str, flags: str) -> Figures:
         sizes = " ".join(
             f"--{side}-embed-dim {self.width} --{side}-hidden-size {self.width} "
-            f"--{side}-layers {self.layers}"
-            for side in ("encoder", "decoder")
+            f"--{side}-layers {layers}"
+            for side, layers in zip(("encoder", "decoder"), self.layers, strict=True)
         )
         updates, length = self.corpus.updates, self.corpus.test_length
         search = json.dumps({"beam": 1, "min_len": length, "max_len_b": length})
+        shutil.rmtree(self.corpus.folder / name, ignore_errors=True)  # or it would resume
         measured = self._run(
-            f"fairseq-train bin {sizes} {flags} --cpu --optimizer adam --lr {_RATE} --clip-norm 10 "
+            f"fairseq-train bin {sizes} {flags} {self._device} "
+            f"--optimizer adam --lr {_RATE} --clip-norm 10 --fp16-init-scale 1 "
             f"--dropout 0.2 --batch-size {self.corpus.batch} --max-update {2 * updates} "
             f"--num-workers 0 --log-interval {updates} --log-format json --save-dir {name} "
             "--save-interval 2 --no-epoch-checkpoints --no-save-optimizer-state "
@@ -50,8 +60,12 @@ class Jobs:
         validating, validated = (
             measured.times_of(mark)[-1] for mark in ("begin validation", r"\| valid \|")
         )
+        figures = self._training(measured, started[1], validating)
+        if self.gpu:  # fairseq logs what its last step's peak left free
+            total, free = map(measured.figure, _GPU_MEMORY)
+            figures["training, peak GB on the card"] = total - free
         return {
-            **self._training(measured, started[1], validating),
+            **figures,
             "validation with greedy BLEU, seconds": validated - validating,
             "start-up of training, seconds": started[0],
         }
@@ -59,17 +73,17 @@ class Jobs:
     def train_ours(self, name: str, flags: str = "") -> Figures:
         return self.train_fairseq(name, f"{PLUGIN} --arch bow_lstm {flags}")
 
-    def train_stock(self) -> Figures:
+    def train_stock(self, flags: str = "") -> Figures:
         return self.train_fairseq(
             "stock",
             f"--arch lstm --encoder-bidirectional --decoder-out-embed-dim {self.width} "
-            "--share-decoder-input-output-embed",
+            f"--share-decoder-input-output-embed {flags}",
         )
 
     def train_marian(self) -> Figures:
         measured = self._run(
             "pymarian train --type s2s --enc-cell lstm --dec-cell lstm --tied-embeddings "
-            f"--enc-depth {self.layers} --dec-depth {self.layers} --dim-emb {self.width} "
+            f"--enc-depth {self.layers[0]} --dec-depth {self.layers[1]} --dim-emb {self.width} "
             f"--dim-rnn {self.width} --dropout-rnn 0.2 --train-sets train.src train.tgt "
             f"--vocabs vocab.txt vocab.txt --model marian.npz --learn-rate {_RATE} --clip-norm 10 "
             f"--mini-batch {self.corpus.batch} --maxi-batch-sort src --max-length 1000 "
@@ -80,20 +94,24 @@ class Jobs:
         ends = [max(measured.times_of(rf"Ep\. {epoch} : Up\.")) for epoch in (1, 2)]
         return self._training(measured, *ends)
 
-    def decode_fairseq(self, name: str, flags: str = "") -> Figures:
+    def _generate(self, name: str, flags: str) -> Measurement:
         length = self.corpus.test_length
         # Stock fairseq cannot open a checkpoint otherwise; this one was written just now.
-        command = (
+        return self._run(
             f"env TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD={int(name == 'stock')} fairseq-generate bin "
-            f"--path {name}/checkpoint_last.pt --cpu --beam {BEAM} --quiet --min-len {length} "
-            f"--max-len-b {length} --num-workers 0 {flags}"
+            f"--path {name}/checkpoint_last.pt {self._device} --beam {BEAM} --quiet "
+            f"--min-len {length} --max-len-b {length} --num-workers 0 {flags}"
         )
-        many = self._run(f"{command} --batch-size 32")
-        few = self._run(f"{command} --batch-size 1 --gen-subset test1")
-        pace = r"([\d.]+) sentences/s"  # without loading
+
+    def decode_in_batches(self, name: str, flags: str = "") -> Figures:
+        measured = self._generate(name, f"{flags} --batch-size {128 if self.gpu else 32}")
+        return {_DECODING: measured.figure(_PACE)}
+
+    def decode_fairseq(self, name: str, flags: str = "") -> Figures:
+        few = self._generate(name, f"{flags} --batch-size 1 --gen-subset test1")
         return {
-            _DECODING: many.figure(pace),
-            f"beam {BEAM}, ms for one sentence": 1000 / few.figure(pace),
+            **self.decode_in_batches(name, flags),
+            f"beam {BEAM}, ms for one sentence": 1000 / few.figure(_PACE),
             "start-up of decoding, seconds": few.seconds - few.figure(r"tokens\) in ([\d.]+)s"),
         }
 

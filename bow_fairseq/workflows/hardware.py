@@ -22,10 +22,10 @@ def choose_device(name: str | None) -> torch.device:
     return device
 
 
-def matmul_rate(device: torch.device) -> float:
+def matmul_rate(device: torch.device, dtype: torch.dtype = torch.float32) -> float:
     """Multiply-adds a second, at the best of many tries."""
-    size = 512 if device.type == "cpu" else 2048
-    matrix = torch.ones(size, size, device=device)
+    size = 512 if device.type == "cpu" else 8192 if dtype.itemsize < 4 else 2048
+    matrix = torch.ones(size, size, device=device, dtype=dtype)
     times: list[float] = []
     while len(times) < 20 or sum(times) < _MEASURING_SECONDS:
         start = time.perf_counter()
