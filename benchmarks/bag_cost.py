@@ -11,6 +11,7 @@ from bow_fairseq.core.bag import Bags, bag_loss, bag_scores
 from bow_fairseq.core.config import NetworkConfig
 from bow_fairseq.core.network import Network
 from bow_fairseq.core.objective import network_losses
+from bow_fairseq.core.predictor import predictor_loss
 
 from .jobs import Jobs
 
@@ -41,10 +42,15 @@ def shares_of_a_step(jobs: Jobs) -> dict[str, float]:
         features, _ = decoder(target, *decoder.start(encoding))
     encoding.states.requires_grad_()
     weight, inputs = decoder.output_weight, features.requires_grad_()
+
+    def predicting() -> Tensor:
+        sample = predictor.sample(bags := Bags.of(target))
+        return predictor_loss(predictor.some_words(encoding, weight, sample.words), sample, bags)
+
     parts = {
         "the bag loss": lambda: bag_loss(
             bag_scores(inputs, weight, decoder.output_bias, target, Bags.of(target))
         ),
-        "the predictor": lambda: predictor.loss(encoding, weight, Bags.of(target)),
+        "the predictor": predicting,
     }
     return {name: 100 * _seconds(loss) / step for name, loss in parts.items()}

@@ -10,6 +10,7 @@ CONFIGS = {
     "paper": NetworkConfig(6, 8, 3, 5, 8, 2, 0.0, "tanh", "context"),
     "tied": NetworkConfig(8, 8, 3, 8, 8, 2, 0.0, bow_predictor=True),
     "lexical": NetworkConfig(6, 8, 2, 8, 8, 1, 0.0, "lexical", bow_predictor=True),
+    "prior": NetworkConfig(8, 8, 1, 8, 8, 1, 0.0, "lexical", bow_predictor=True, bow_prior=0.5),
     "deeper decoder of another width": NetworkConfig(6, 7, 1, 5, 9, 2, 0.0),
 }
 
@@ -100,11 +101,19 @@ def predicted_bag(network, source):
     return (torch.stack(scores).max(0).values + predictor.bias).sigmoid()
 
 
+def prior(network, source):
+    if not network.config.bow_prior:
+        return 0
+    added = network.config.bow_prior * predicted_bag(network, source).log()
+    return torch.cat([torch.zeros(4), added[4:]])
+
+
 def losses(network, source, target, smoothing):
     """The smoothed word loss, l1, l2, and the predictor's loss."""
     scores = word_scores(network, source, target)
     smoothed = l1 = predictor = 0
     for s, y in zip(scores, target, strict=True):
+        s = s + prior(network, source)
         log_p = (s.exp() / s.exp().sum()).log()  # eq. 8
         l1 = l1 - log_p[y]  # eq. 11
         others = log_p.sum() - log_p[y]

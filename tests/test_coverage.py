@@ -31,7 +31,7 @@ def slow_search(network, source, beam):
     def missing(tokens):
         return network.config.bow_reward * sum(p for w, p in worth.items() if w not in tokens)
 
-    going, ended = [([], 0.0)], []
+    going, ended, room = [([], 0.0)], [], beam - 1
     while going and len(ended) < beam:
         extended = []
         for tokens, total in going:
@@ -41,9 +41,10 @@ def slow_search(network, source, beam):
             banned = {PAD} if tokens else {PAD, EOS}
             extended += [([*tokens, w], total + scores[w]) for w in allowed if w not in banned]
         extended.sort(key=lambda each: missing(each[0]) - each[1])
-        ended += [each for each in extended[:beam] if each[0][-1] == EOS]
+        room = beam if extended[0][0][-1] == EOS else room
+        ended = [*ended, *(each for each in extended[:beam] if each[0][-1] == EOS)][:room]
         going = [each for each in extended if each[0][-1] != EOS][:beam]
-    scored = [((p - 2 * missing(t)) / len(t) ** 0.4, t, p) for t, p in ended[:beam]]
+    scored = [((p - 2 * missing(t)) / len(t) ** 0.4, t, p) for t, p in ended]
     return sorted(scored, reverse=True)
 
 
@@ -69,6 +70,16 @@ def test_rewarded_search_equals_the_slow_one(reward, beam):
     assert not torch.equal(found.tokens, search(rewarded_network(0), beam).tokens)
 
 
+def test_hypotheses_that_end_early_do_not_crowd_out_the_right_one(monkeypatch):
+    right = [5, 6, 7, 8, 9, 10, EOS]
+    table = torch.full((23, 23), -30.0, dtype=torch.float64)
+    table[:, EOS] = -3.0
+    table[[EOS, *right[:-1]], right] = -0.1
+    monkeypatch.setattr(ensemble.Decoding, "log_probs", lambda _, previous: table[previous])
+    assert len(listed(search(rewarded_network(0), 2), 0)[0]) < len(right)  # as in fairseq
+    assert listed(search(rewarded_network(1e-9), 2), 0)[0] == right
+
+
 def test_reward_follows_the_words_into_a_shortlist(monkeypatch):
     monkeypatch.setattr(ensemble, "SMALLEST_VOCABULARY", 0)
     network = rewarded_network(2.0)  # its shortlists hold every word, in another order
@@ -88,6 +99,6 @@ def test_omitted_words_and_confidence():
     part = Part(["x"], ["The", "dog"], [[1.0], [1.0]], {"▁The": 1.0, "▁dog": 1.0}, predicted)
     result = Translation("x", [Alternative("The dog", math.log(0.5))], [part])
     assert result.omitted == ["ran", "red"]
-    assert result.confidence == pytest.approx((1.1 / 4 + 0.5) / 2)
+    assert result.confidence == pytest.approx(0.5 * math.sqrt(1.1 / 4), abs=1e-4)
     bare = replace(result, parts=[replace(part, predicted_bag=None)])
     assert (bare.omitted, bare.confidence) == (None, None)

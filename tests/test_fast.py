@@ -47,11 +47,12 @@ def test_products_in_blocks_equal_plain_ones(kind, tolerance, out, monkeypatch):
     assert_close(found, inputs @ weight.T + bias, atol=tolerance, rtol=0)
 
 
-def test_shortlisted_search_scores_the_predictors_top_words_whatever_the_batch(monkeypatch):
+@pytest.mark.parametrize("name", ["tied", "prior"])
+def test_shortlisted_search_scores_the_predictors_top_words_whatever_the_batch(name, monkeypatch):
     monkeypatch.setattr(ensemble, "SMALLEST_VOCABULARY", 0)
     monkeypatch.setattr(shortlist, "WORDS_A_SENTENCE", 6)
     monkeypatch.setattr(shortlist, "WORDS_A_SOURCE_TOKEN", 2)
-    network = random_network(CONFIGS["tied"], 75)  # in float64, which int8 leaves alone
+    network = random_network(CONFIGS[name], 75)  # in float64, which int8 leaves alone
     sources = [[5, 6, 7, 8, 9, 10, EOS], [10, EOS], [4, 30, 4, EOS]]
     options = SearchOptions(beam=3, length_limit=(1, 2))
     found = beam_search(Ensemble([network], fast=True), padded(sources), options)
@@ -59,7 +60,8 @@ def test_shortlisted_search_scores_the_predictors_top_words_whatever_the_batch(m
         likely = reference.predicted_bag(network, source)[4:].argsort(descending=True) + 4
         allowed = [0, 1, 2, 3, *likely[: 2 + 2 * len(source)].tolist()]
         target = found.tokens[index, 0, : found.lengths[index, 0]].tolist()
-        scores = torch.stack(reference.word_scores(network, source, target))[:, allowed]
+        scores = torch.stack(reference.word_scores(network, source, target))
+        scores = (scores + reference.prior(network, source))[:, allowed]
         expected = scores.log_softmax(1)[range(len(target)), list(map(allowed.index, target))]
         assert found.scores[index, 0].item() == pytest.approx(expected.mean().item(), abs=1e-5)
 

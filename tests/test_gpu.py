@@ -34,7 +34,8 @@ PRECISIONS = {
     "amp": (torch.float32, True, 0.02),
 }
 TRAIN = [
-    "--arch=bow_lstm_small", *TINY, "--bow-predictor", "--max-tokens=300", "--lr=0.02",
+    "--arch=bow_lstm_small", *TINY, "--bow-predictor", "--bow-prior=0.5", "--max-tokens=300",
+    "--lr=0.02", "--sampled-words=20",
     "--warmup-updates=20", "--dropout=0", "--log-format=json", "--num-workers=0", "--eval-bleu",
 ]  # fmt: skip
 

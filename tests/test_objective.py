@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 import reference
 import torch
@@ -8,6 +10,7 @@ from bow_fairseq.core import predictor, products, word_loss
 from bow_fairseq.core.bag import Bags, bag_scores
 from bow_fairseq.core.layers import Dropout
 from bow_fairseq.core.objective import WeightSchedule, losses_from_scores, network_losses
+from bow_fairseq.core.sampling import Sample, WordSampler
 
 SOURCES = [[5, 6, 7, 8, 9, EOS], [10, EOS], [4, UNK, 4, EOS]]
 BATCHES = {
@@ -40,6 +43,8 @@ def test_losses_and_gradients_equal_the_equations(config, batch, smoothing, path
     if path == "chunked":
         found = network_losses(network, source, previous, target, smoothing)
     else:
+        if config.bow_prior:
+            pytest.skip("the plain path is for other architectures, which have no prior")
         scores = network.decoder.word_scores(network(source, previous)[0])
         found, predicted = losses_from_scores(scores, target, smoothing), 0
     expected = word + 0.3 * (l2 + predicted)  # eq. 13
@@ -74,16 +79,35 @@ def test_fused_encoder_on_a_padded_batch_equals_each_sentence_alone(config):
         assert_close(together.final_cell[:, index], expected.final_cell[:, 0].float())
 
 
-def test_sampled_predictor_loss_is_unbiased(monkeypatch):
+@pytest.mark.parametrize("name", ["tied", "prior"])
+def test_sampled_predictor_loss_is_unbiased(name, monkeypatch):
     monkeypatch.setattr(predictor, "SAMPLED_WORDS", 5)
-    network = random_network(CONFIGS["tied"]).requires_grad_(False)
+    network = random_network(CONFIGS[name]).requires_grad_(False)
     network.predictor.bias += 5  # so that absent words carry most of the loss
-    source, _, target = tensors(*BATCHES["padding, repeats and an empty bag"])
-    inputs = network.encoder(source), network.decoder.output_weight, Bags.of(target)
-    exact = network.predictor.loss(*inputs)
-    samples = torch.stack([network.predictor.train().loss(*inputs) for _ in range(1000)])
+    batch = tensors(*BATCHES["padding, repeats and an empty bag"])
+    exact = network_losses(network, *batch, 0.0).predictor
+    sampler = WordSampler(torch.arange(23), 8)
+    samples = torch.stack(
+        [network_losses(network.train(), *batch, 0.0, sampler).predictor for _ in range(300)]
+    )
     assert samples.std() > 0
-    assert abs(samples.mean() - exact) < 4 * samples.std() / 1000**0.5
+    assert abs(samples.mean() - exact) < 4 * samples.std() / 300**0.5
+
+
+def test_sampled_word_loss_gives_each_word_its_own_prior():
+    network = random_network(CONFIGS["prior"])
+    batch = BATCHES["padding, repeats and an empty bag"]
+    words = [2, 3, 7, 9, 15, 22]
+    sample = Sample(torch.tensor(words), torch.tensor([1, 1, 1, 1, 0.25, 1]).double())
+    found = network_losses(network, *tensors(*batch), 0.0, Mock(draw=lambda _: sample))
+    expected = 0
+    for source, target in zip(*batch, strict=True):
+        for scores, right in zip(
+            reference.word_scores(network, source, target), target, strict=True
+        ):
+            odds = (scores + reference.prior(network, source)).exp()
+            expected -= (odds[right] / (odds[words] / sample.chances).sum()).log()
+    assert_close(found.word, expected)
 
 
 def test_predicted_bag_does_not_depend_on_padding_or_slicing(monkeypatch):

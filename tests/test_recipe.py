@@ -76,7 +76,7 @@ def test_sample_keeps_the_right_scores_and_estimates_the_softmaxs_sum():
     sampler = WordSampler(10_000 // torch.arange(1, 401), 60)
     sums, sizes = [], []
     for _ in range(1500):
-        rows, raised, places = sampler.narrow(weight, bias, target)
+        rows, raised, places = sampler.draw(target).narrow(weight, bias, target)
         sampled = rows @ features + raised
         assert torch.allclose(sampled[places], scores[target], atol=1e-6)
         sums.append(sampled.exp().sum())
@@ -117,6 +117,14 @@ def test_run_of_another_recipe_resumes_without_its_flags(data, tmp_path):
     config = read_checkpoint(tmp_path / "checkpoint_last.pt")["cfg"]
     assert (config["model"]["attention"], config["optimizer"]["_name"]) == ("scaled", "adam")
     assert (config["optimization"]["max_update"], config["optimization"]["lr"]) == (2, [0.003])
+
+
+def test_prior_needs_the_predictor_and_is_kept_by_a_resumed_run(data, tmp_path):
+    command = ["train", data, "--arch=bow_lstm_small", *TINY, "--save-dir", tmp_path]
+    assert "needs --bow-predictor" in refusal(fairseq(*command, "--bow-prior=0.7", check=False))
+    fairseq(*command, "--max-update=1", "--bow-predictor", "--bow-prior=0.7")
+    fairseq(*command, "--max-update=2", "--bow-predictor")
+    assert read_checkpoint(tmp_path / "checkpoint_last.pt")["cfg"]["model"]["bow_prior"] == 0.7
 
 
 @given(st.lists(st.lists(st.integers(2, 99), min_size=1, max_size=6), min_size=1), st.booleans())

@@ -32,7 +32,7 @@ def models(names):
     return [BowLstmModel(network, dictionary, dictionary) for network in networks], dictionary
 
 
-@pytest.mark.parametrize("names", [["tied"], ["paper"], list(CONFIGS)])
+@pytest.mark.parametrize("names", [["tied"], ["paper"], ["prior"], list(CONFIGS)])
 @pytest.mark.parametrize(
     ("flags", "keywords"),
     [

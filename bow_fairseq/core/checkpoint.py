@@ -11,7 +11,7 @@ import torch
 
 from ..errors import UserError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def allow_fairseq_types() -> None:

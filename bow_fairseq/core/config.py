@@ -19,6 +19,7 @@ class NetworkConfig:
     attention: str = "scaled"  # or "lexical", or "tanh" as in eq. 7
     readout: str = "tied"  # or "context", eq. 9
     bow_predictor: bool = False
+    bow_prior: float = 0.0  # the weight of its log-probabilities in the word scores
     bow_reward: float = 0.0  # in search, for covering the predicted bag
 
     def has_shape_of(self, other: "NetworkConfig") -> bool:

@@ -9,6 +9,7 @@ from torch import Tensor
 from .coverage import NARROWEST_REWARDED_BEAM, Coverage
 from .network import Network
 from .precision import at_least_float32
+from .predictor import prior
 from .products import PLAIN, Int8Products, PackedProducts, can_pack
 from .shortlist import NARROWEST_BEAM, SMALLEST_VOCABULARY, ShortOutput, choose_words
 
@@ -57,13 +58,19 @@ class Decoding:
         self.coverage: Coverage | None = None
         shortlisted = ensemble.shortlisted and beam >= NARROWEST_BEAM
         rewarded = ensemble.reward > 0 and beam >= NARROWEST_REWARDED_BEAM
+        predicted = {
+            i: network.predictor.all_words(encodings[i], network.decoder.output_weight, self.linear)
+            for i, network in enumerate(networks)
+            if network.predictor and (shortlisted or rewarded or network.prior_weight)
+        }
+        self.priors = {
+            i: prior(logits, networks[i].prior_weight)
+            for i, logits in predicted.items()
+            if networks[i].prior_weight
+        }
         if shortlisted or rewarded:
-            each = [
-                network.predictor.all_words(encoding, network.decoder.output_weight, self.linear)
-                for network, encoding in zip(networks, encodings, strict=True)
-                if network.predictor
-            ]
-            logits = sum(each[1:], each[0]).div_(len(each))
+            first, *others = predicted.values()
+            logits = sum(others, first).div_(len(predicted))
         if shortlisted:
             lengths = (~encodings[0].padding).sum(1)
             self.shortlists, counted = choose_words(logits, lengths)
@@ -71,6 +78,7 @@ class Decoding:
                 ShortOutput.of(decoder.output_weight, decoder.output_bias, self.shortlists, counted)
                 for decoder in self.decoders
             ]
+            self.priors = {i: each.gather(1, self.shortlists) for i, each in self.priors.items()}
         else:  # for every step's scores: fresh memory of this size costs a page fault a page
             biases = [decoder.output_bias for decoder in self.decoders]
             self.buffers = [bias.new_empty(len(source) * beam, len(bias)) for bias in biases]
@@ -90,6 +98,8 @@ class Decoding:
                 out = self.buffers[i][: previous.numel()]
                 scores = decoder.word_scores(features, self.linear, out)
             scores = at_least_float32(scores)
+            if i in self.priors:
+                scores += self.priors[i][:, None]
             each.append(torch.log_softmax(scores, -1, out=scores))
         mean = each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
         return self.coverage.reward(mean, previous) if self.coverage else mean
@@ -100,6 +110,7 @@ class Decoding:
 
     def keep_sentences(self, sentences: Tensor) -> None:
         self.memories = [memory.select(sentences) for memory in self.memories]
+        self.priors = {i: each.index_select(0, sentences) for i, each in self.priors.items()}
         self.outputs = [output.select(sentences) for output in self.outputs]
         if self.shortlists is not None:
             self.shortlists = self.shortlists[sentences]

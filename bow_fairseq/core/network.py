@@ -27,6 +27,7 @@ class Network(nn.Module):
         if config.bow_predictor:
             output_width = self.decoder.output_weight.size(1)
             self.predictor = BagPredictor(config.encoder_hidden_size, output_width, target_words)
+        self.prior_weight = config.bow_prior if self.predictor else 0.0
         self.register_buffer("length_ratio", torch.tensor(1.0))
         self.register_buffer("familiar_length", torch.tensor(0.0))
 

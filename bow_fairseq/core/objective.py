@@ -9,7 +9,8 @@ from ..symbols import PAD
 from .bag import Bags, bag_loss, bag_scores, sum_over_positions
 from .network import Network
 from .precision import at_least_float32
-from .sampling import WordSampler
+from .predictor import predictor_loss, prior
+from .sampling import Sample, WordSampler
 from .word_loss import chunked_word_loss, word_loss
 
 
@@ -61,11 +62,19 @@ def network_losses(
     encoding = network.encoder(source)
     features, _ = decoder(previous, *decoder.start(encoding))
     bag = bag_loss(bag_scores(features, weight, bias, target, bags))
-    predictor = network.predictor.loss(encoding, weight, bags) if network.predictor else None
     real = (target != PAD).flatten().nonzero()[:, 0]
-    tokens = features.flatten(0, 1).index_select(0, real)
-    layer = weight, bias, target.flatten()[real]
-    word, nll = chunked_word_loss(
-        tokens, *(sampler.narrow(*layer) if sampler else layer), smoothing
-    )
+    tokens, right = features.flatten(0, 1).index_select(0, real), target.flatten()[real]
+    sample = sampler.draw(right) if sampler else None
+    rows, offsets, right = sample.narrow(weight, bias, right) if sample else (weight, bias, right)
+    predictor = None
+    if network.predictor:
+        if network.prior_weight:  # one set of logits serves the prior and the predictor's loss
+            sample = sample or Sample.whole(len(bias), bias.device)
+        else:
+            sample = network.predictor.sample(bags)
+        logits = network.predictor.some_words(encoding, weight, sample.words)
+        predictor = predictor_loss(logits, sample, bags)
+        if network.prior_weight:
+            offsets = offsets + prior(logits, network.prior_weight, sample.words)
+    word, nll = chunked_word_loss(tokens, rows, offsets, right, smoothing, real // target.size(1))
     return Losses(word, nll, bag, predictor)

@@ -4,11 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..symbols import SPECIAL_SYMBOLS
 from .bag import Bags
 from .encoder import Encoding
 from .precision import at_least_float32
 from .products import PLAIN, Products
+from .sampling import Sample
 
+USUAL_PRIOR = 0.5
 SAMPLED_WORDS = 128
 _STATES_AT_ONCE = 512
 _START_BIAS = -6.0  # nearly every word is absent from nearly every bag
@@ -37,25 +40,35 @@ class BagPredictor(nn.Module):
             rows.append(torch.cat([b.unflatten(0, states.shape[:2]).amax(1) for b in blocks], 1))
         return at_least_float32(torch.cat(rows)) + self.bias
 
-    def loss(self, encoding: Encoding, output_weight: Tensor, bags: Bags) -> Tensor:
-        """Binary cross-entropy over the vocabulary; in training, an unbiased estimate of it.
+    def sample(self, bags: Bags) -> Sample:
+        """The words that are in some bag of the batch and, in training, only a few others."""
+        if not self.training:
+            return Sample.whole(len(self.bias), self.bias.device)
+        drawn = torch.zeros_like(self.bias, dtype=torch.bool).index_fill_(0, bags.words, True)
+        absent = (~drawn).nonzero()[:, 0]
+        others = absent[torch.randperm(len(absent), device=absent.device)[:SAMPLED_WORDS]]
+        chances = drawn.float().index_fill_(0, others, len(others) / len(absent))
+        words = chances.nonzero()[:, 0]
+        return Sample(words, chances[words])
 
-        The estimate scores the words that are in some bag of the batch, and a sample of the
-        others, weighted to stand for them all.
-        """
-        in_batch = torch.zeros_like(self.bias, dtype=torch.bool).index_fill_(0, bags.words, True)
-        present, absent = in_batch.nonzero()[:, 0], (~in_batch).nonzero()[:, 0]
-        sample = absent
-        if self.training:
-            sample = absent[torch.randperm(len(absent), device=absent.device)[:SAMPLED_WORDS]]
-        words = torch.cat([present, sample])
+    def some_words(self, encoding: Encoding, output_weight: Tensor, words: Tensor) -> Tensor:
+        """Logits (batch, len(words)), to learn from."""
         rows = output_weight.detach()[words]  # pulling on them too costs the decoder accuracy
-        logits = _best_position(self._project(encoding), rows) + self.bias.index_select(0, words)
-        labels = torch.zeros_like(logits)
-        labels[bags.sentences, torch.searchsorted(present, bags.words)] = 1
-        weights = logits.new_ones(len(words))
-        weights[len(present) :] = len(absent) / len(sample)
-        return F.binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
+        return _best_position(self._project(encoding), rows) + self.bias.index_select(0, words)
+
+
+def predictor_loss(logits: Tensor, sample: Sample, bags: Bags) -> Tensor:
+    """Binary cross-entropy over the vocabulary, estimated without bias from a sample's `logits`."""
+    labels = torch.zeros_like(logits)
+    labels[bags.sentences, torch.searchsorted(sample.words, bags.words)] = 1
+    weights = 1 / sample.chances.to(logits.dtype)
+    return F.binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
+
+
+def prior(logits: Tensor, weight: float, words: Tensor | None = None) -> Tensor:
+    """What the predicted bag adds to word scores. End-of-sentence, in no bag, gets nothing."""
+    words = torch.arange(logits.size(1), device=logits.device) if words is None else words
+    return F.logsigmoid(logits) * (weight * (words >= len(SPECIAL_SYMBOLS)).to(logits.dtype))
 
 
 def _best_position(states: Tensor, rows: Tensor) -> Tensor:

@@ -1,7 +1,26 @@
 """Training the word loss on a sample of the vocabulary."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
+
+
+class Sample(NamedTuple):
+    words: Tensor  # in ascending order
+    chances: Tensor  # that each had of being drawn
+
+    @classmethod
+    def whole(cls, words: int, device: torch.device) -> "Sample":
+        return cls(torch.arange(words, device=device), torch.ones(words, device=device))
+
+    def narrow(self, weight: Tensor, bias: Tensor, target: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The output layer for these words, and `target` as places among them.
+
+        A word's score is raised by −log(its chance), so that the softmax's sum is unbiased.
+        """
+        raised = bias.index_select(0, self.words) - self.chances.log()
+        return weight.index_select(0, self.words), raised, torch.searchsorted(self.words, target)
 
 
 class WordSampler:
@@ -13,12 +32,7 @@ class WordSampler:
             weights *= size / weights.clamp(max=1).sum()
         self.chances = weights.clamp(max=1)
 
-    def narrow(self, weight: Tensor, bias: Tensor, target: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The output layer for a sample, and `target` as places in it.
-
-        A word's score is raised by −log(its chance), so that the softmax's sum is unbiased.
-        """
+    def draw(self, target: Tensor) -> Sample:
         chances = self.chances.to(target.device).index_fill(0, target, 1.0)
         words = (torch.rand_like(chances) < chances).nonzero()[:, 0]
-        raised = bias.index_select(0, words) - chances[words].log()
-        return weight.index_select(0, words), raised, torch.searchsorted(words, target)
+        return Sample(words, chances[words])

@@ -108,6 +108,9 @@ def beam_search(ensemble: Ensemble, source: Tensor, options: SearchOptions) -> H
 
     sentences = torch.arange(batch, device=device)
     counts = torch.zeros_like(sentences)
+    # fairseq stops even if the leading hypothesis is unfinished, so ones that omit words can
+    # crowd it out. A rewarded search keeps the last place free until a leader has ended.
+    room = torch.full_like(sentences, beam - 1 if decoding.coverage else beam)
     tokens = torch.full((batch, 1, 1), EOS, device=device)  # (sentences, beams, 1 + steps)
     totals = torch.zeros(batch, 1, 1, device=device)  # running log-probabilities, likewise
     for step in range(longest_limit + 1):
@@ -132,7 +135,8 @@ def beam_search(ensemble: Ensemble, source: Tensor, options: SearchOptions) -> H
         ends = words == EOS
         ending = ends[:, :beam] & (best[:, :beam] != -math.inf)
         places = counts[:, None] + ending.cumsum(1) - 1
-        row, rank = (ending & (places < beam)).nonzero(as_tuple=True)
+        room.masked_fill_(ending[:, 0], beam)
+        row, rank = (ending & (places < room[:, None])).nonzero(as_tuple=True)
         if len(row):
             finished.add(
                 sentences[row],
@@ -140,7 +144,7 @@ def beam_search(ensemble: Ensemble, source: Tensor, options: SearchOptions) -> H
                 _extended(tokens, parents[row, rank], words[row, rank])[:, 1:],
                 _extended(totals, parents[row, rank], best[row, rank])[:, 1:],
             )
-            counts = places[:, -1] + 1
+            counts = torch.minimum(places[:, -1] + 1, room)
 
         best, order = best.masked_fill(ends, -math.inf).topk(min(beam, best.size(1)))
         parents, words = parents.gather(1, order), words.gather(1, order)
@@ -149,7 +153,8 @@ def beam_search(ensemble: Ensemble, source: Tensor, options: SearchOptions) -> H
             break
         if len(going) < len(sentences):
             decoding.keep_sentences(going)
-            sentences, counts, limits = sentences[going], counts[going], limits[going]
+            sentences, limits = sentences[going], limits[going]
+            counts, room = counts[going], room[going]
             best, parents, words = best[going], parents[going], words[going]
         decoding.keep_rows(parents.flatten())
         tokens, totals = _extended(tokens, parents, words), _extended(totals, parents, best)

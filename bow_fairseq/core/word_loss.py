@@ -29,11 +29,19 @@ def word_loss(log_probs: Tensor, target: Tensor, smoothing: float) -> tuple[Tens
 
 
 def chunked_word_loss(
-    features: Tensor, weight: Tensor, bias: Tensor, target: Tensor, smoothing: float
+    features: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    target: Tensor,
+    smoothing: float,
+    sentences: Tensor,
 ) -> tuple[Tensor, Tensor]:
-    """`word_loss` of the scores of `features` (tokens, width), which never all exist at once."""
+    """`word_loss` of the scores of `features` (tokens, width), which never all exist at once.
+
+    `bias` is (words), or has a row for each sentence; `sentences` says whose each token is.
+    """
     return _ChunkedWordLoss.apply(
-        features, weight, bias, target, smoothing, torch.is_grad_enabled()
+        features, weight, bias, target, sentences, smoothing, torch.is_grad_enabled()
     )
 
 
@@ -47,6 +55,7 @@ class _ChunkedWordLoss(torch.autograd.Function):
         weight: Tensor,
         bias: Tensor,
         target: Tensor,
+        sentences: Tensor,
         smoothing: float,
         training: bool,
     ) -> tuple[Tensor, Tensor]:
@@ -66,9 +75,12 @@ class _ChunkedWordLoss(torch.autograd.Function):
         narrow = features.new_empty(-(-len(target) // chunks), words)
         wide = at_least_float32(narrow)  # the same memory, unless precision is mixed
         narrow_grad = None if wide is narrow else torch.empty_like(weight_grad, dtype=dtype)
-        for inputs, right in zip(features.chunk(chunks), target.chunk(chunks), strict=True):
+        shared = bias.dim() == 1
+        pieces = (each.chunk(chunks) for each in (features, target, sentences))
+        for inputs, right, owners in zip(*pieces, strict=True):
             products = torch.mm(inputs, weight.T, out=narrow[: len(inputs)])
-            scores = wide[: len(inputs)].copy_(products).add_(wide_bias)
+            scores = wide[: len(inputs)].copy_(products)
+            scores += wide_bias if shared else wide_bias.index_select(0, owners)
             log_probs = torch.log_softmax(scores, 1, out=scores)
             losses.append(torch.stack(word_loss(log_probs, right, smoothing)))
             if not training:
@@ -77,7 +89,10 @@ class _ChunkedWordLoss(torch.autograd.Function):
             if smoothing:
                 error -= everywhere
             error[torch.arange(len(right), device=right.device), right] -= on_target
-            bias_grad += error.sum(0)
+            if shared:
+                bias_grad += error.sum(0)
+            else:
+                bias_grad.index_add_(0, owners, error)
             error = products.copy_(error)
             feature_grads.append(error @ weight)
             if narrow_grad is None:
@@ -92,4 +107,4 @@ class _ChunkedWordLoss(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, loss_grad: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(grad.mul_(loss_grad) for grad in ctx.saved_tensors), None, None, None)
+        return (*(grad.mul_(loss_grad) for grad in ctx.saved_tensors), None, None, None, None)

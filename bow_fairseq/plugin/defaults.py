@@ -79,6 +79,8 @@ def settle(args: Namespace, flags: set[str]) -> None:
     ours = args.criterion == CRITERION
     if ours and "--best-checkpoint-metric" not in flags:
         args.best_checkpoint_metric = "nll_loss"  # `loss` holds the growing weight
+    if "--bow-prior" in flags and args.bow_prior and not args.bow_predictor:
+        raise SystemExit("--bow-prior needs --bow-predictor")
     if getattr(args, "bow_predictor", False):
         if args.arch == "bow_lstm_paper":
             raise SystemExit(

@@ -17,9 +17,10 @@ from ..core.layers import Dropout
 from ..core.network import Network
 from ..core.objective import network_losses
 from ..core.precision import cpu_has_bfloat16
+from ..core.predictor import prior
 from ..core.sampling import WordSampler
 
-Started = tuple[Memory, DecoderState]
+Started = tuple[Memory, DecoderState, Tensor | None]  # the last is the prior
 AttentionChoice: Any = ChoiceEnum(["scaled", "lexical", "tanh"])
 StartChoice: Any = ChoiceEnum(["random", "informed"])
 ReadoutChoice: Any = ChoiceEnum(["tied", "context"])
@@ -48,6 +49,9 @@ class BowLstmConfig(FairseqDataclass):
         "score words from context and state with the tied embedding, or from the context alone",
     )
     bow_predictor: bool = option(NetworkConfig.bow_predictor, "predict the bag from the source")
+    bow_prior: float = option(
+        NetworkConfig.bow_prior, "weight of that bag's log-probabilities in the word scores"
+    )
     bow_reward: float = option(
         NetworkConfig.bow_reward, "for covering that bag in search; 1 unless given, if there is one"
     )
@@ -62,11 +66,18 @@ class _Encoder(FairseqEncoder):
         self.__dict__["network"] = network  # no submodule, or checkpoints would list it thrice
 
     def forward(self, src_tokens: Tensor, src_lengths: Tensor | None = None) -> Started:
-        return self.network.start(src_tokens)
+        network, added = self.network, None
+        encoding = network.encoder(src_tokens)
+        if network.prior_weight:
+            logits = network.predictor.all_words(encoding, network.decoder.output_weight)
+            added = prior(logits, network.prior_weight)
+        memory, state = network.decoder.start(encoding)
+        return memory, state, added
 
     def reorder_encoder_out(self, encoder_out: Started, new_order: Tensor) -> Started:
-        memory, state = encoder_out
-        return memory.select(new_order), state.select(new_order)
+        memory, state, added = encoder_out
+        added = None if added is None else added.index_select(0, new_order)
+        return memory.select(new_order), state.select(new_order), added
 
 
 class _Decoder(FairseqIncrementalDecoder):
@@ -77,7 +88,7 @@ class _Decoder(FairseqIncrementalDecoder):
     def extract_features(
         self, prev_output_tokens: Tensor, encoder_out: Started, incremental_state: Any = None
     ) -> tuple[Tensor, dict[str, Any]]:
-        memory, state = encoder_out
+        memory, state, _ = encoder_out
         decoder = self.network.decoder
         if incremental_state is None:
             features, attention = decoder(prev_output_tokens, memory, state)
@@ -90,9 +101,12 @@ class _Decoder(FairseqIncrementalDecoder):
     def output_layer(self, features: Tensor) -> Tensor:
         return self.network.decoder.word_scores(features)
 
-    def forward(self, *args: Any, **kwargs: Any) -> tuple[Tensor, dict[str, Any]]:
-        features, extra = self.extract_features(*args, **kwargs)
-        return self.output_layer(features), extra
+    def forward(
+        self, prev_output_tokens: Tensor, encoder_out: Started, incremental_state: Any = None
+    ) -> tuple[Tensor, dict[str, Any]]:
+        features, extra = self.extract_features(prev_output_tokens, encoder_out, incremental_state)
+        scores, added = self.output_layer(features), encoder_out[2]
+        return scores if added is None else scores + added[:, None], extra
 
     def reorder_incremental_state(self, incremental_state: Any, new_order: Tensor) -> None:
         if state := self.get_incremental_state(incremental_state, "lstm"):

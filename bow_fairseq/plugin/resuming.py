@@ -30,6 +30,7 @@ def inherited(args: Namespace, recipe: dict[str, Any]) -> dict[str, Any]:
     if not stored or not isinstance(stored["model"], dict) or "attention" not in stored["model"]:
         return {}
     defaults = {"attention": stored["model"]["attention"]}
+    defaults["bow_prior"] = stored["model"].get("bow_prior", 0.0)
     optimizer = stored["optimizer"]
     if isinstance(optimizer, Namespace):  # as fairseq stores SGD and its other older optimisers
         optimizer = vars(optimizer)

@@ -17,7 +17,7 @@ from ..text.subwords import Subwords
 from ..text.tokenizer import Tokenizer
 from ..text.vocabulary import Vocabulary, fingerprint
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CONFIG = "config.json"
 WEIGHTS = "weights.safetensors"
 SIDES = ("source", "target")

@@ -91,13 +91,13 @@ class Translation:
 
     @property
     def confidence(self) -> float | None:
-        """From 0 to 1: the mean of the share of the predicted bag that is covered, and of the
-        probability of an average token."""
+        """From 0 to 1: the probability of an average token, times the root of the share of the
+        predicted bag that is covered."""
         bags = [(part.bag, part.predicted_bag or {}) for part in self.parts]
         if not (expected := sum(sum(predicted.values()) for _, predicted in bags)):
             return None
         covered = sum(predicted[token] for bag, predicted in bags for token in bag)
-        return round((covered / expected + math.exp(self.score)) / 2, 4)
+        return round(math.exp(self.score) * math.sqrt(covered / expected), 4)
 
     def as_json(self) -> dict[str, Any]:
         return {

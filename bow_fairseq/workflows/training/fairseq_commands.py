@@ -149,6 +149,7 @@ def training_config(
         shape = {name.replace("_", "-"): value for name, value in asdict(plan.network).items()}
         flags.update(shape, arch="bow_lstm_small", lr=plan.learning_rate)
         flags.update({"sampled-words": plan.sampled_words, "weight-decay": plan.weight_decay})
+        flags["bow-weight-max"] = plan.bag_weight if request.bag else 0
         if not given & {"--batch-size", "--max-sentences"}:
             flags["max-tokens"] = plan.batch_tokens
 

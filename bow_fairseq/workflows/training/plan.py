@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...core.config import NetworkConfig
+from ...core.predictor import USUAL_PRIOR
 from ...text.scripts import count_unspaced
 
 LONGEST_PAIR = 512  # tokens on a side; a batch always has room for one such pair
@@ -14,6 +15,7 @@ _OVERHEAD = 1_800_000  # all other work for a token, as the multiply-adds that t
 _WANTED_EPOCHS = 8  # a narrower network that gets this many beats a wider one that does not
 _VALIDATIONS = (3, 12)  # the fewest and the most in a run
 _VALIDATION_SHARE = 0.05  # of the work; a token costs about twice as much there as in training
+_BAG_WEIGHT = 0.1  # with more, the bags' gradients crowd out the words' under clipping
 _FINE_TUNING_DECAY = 0.05  # more would erase what the model knew
 
 # Width, encoder and decoder layers, and the fewest target tokens that justify them.
@@ -65,8 +67,9 @@ class Plan:
     batch_tokens: int
     learning_rate: float
     validation_interval: int  # updates
-    sampled_words: int = 0  # this and the next default are those of a format 1 run
+    sampled_words: int = 0  # these defaults are those of runs whose format lacks them
     weight_decay: float = 0.05
+    bag_weight: float = 1.0  # its cap
 
     @classmethod
     def choose(cls, corpus: CorpusSize, effort: Effort, init: NetworkConfig | None) -> "Plan":
@@ -92,6 +95,7 @@ class Plan:
             _sampled_words(corpus),
             # Decay is a clock: a weight forgets over 1 / (rate x decay) updates.
             _FINE_TUNING_DECAY if init else round(min(0.3, 3.5 / (rate * updates)), 4),
+            _BAG_WEIGHT,
         )
 
 
@@ -102,7 +106,7 @@ def most_epochs(corpus: CorpusSize, effort: Effort) -> int:
 
 def _network(width: int, encoder_layers: int, decoder_layers: int) -> NetworkConfig:
     sizes = width, width, encoder_layers, width, width, decoder_layers
-    return NetworkConfig(*sizes, attention="lexical", bow_predictor=True)
+    return NetworkConfig(*sizes, attention="lexical", bow_predictor=True, bow_prior=USUAL_PRIOR)
 
 
 def _sampled_words(corpus: CorpusSize) -> int:

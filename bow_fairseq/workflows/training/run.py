@@ -108,7 +108,8 @@ def _plan(request: Request, prepared: Prepared, init: Model | None, rate: float)
     shape = init.network.config if init else None
     plan = Plan.choose(prepared.size, _effort(request, rate), shape)
     predictor = plan.network.bow_predictor and request.bag
-    network = replace(plan.network, bow_predictor=predictor, bow_reward=USUAL_REWARD * predictor)
+    prior, reward = (plan.network.bow_prior, USUAL_REWARD) if predictor else (0.0, 0.0)
+    network = replace(plan.network, bow_predictor=predictor, bow_prior=prior, bow_reward=reward)
     return replace(plan, network=network)
 
 
