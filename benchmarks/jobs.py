@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .corpus import Corpus
 from .measure import Measurement, run
@@ -74,7 +74,8 @@ class Jobs:
         return self.train_fairseq(name, f"{PLUGIN} --arch bow_lstm {flags}")
 
     def train_stock(self, flags: str = "") -> Figures:
-        return self.train_fairseq(
+        depth = min(self.layers)  # it takes no unequal depths
+        return replace(self, layers=(depth, depth)).train_fairseq(
             "stock",
             f"--arch lstm --encoder-bidirectional --decoder-out-embed-dim {self.width} "
             f"--share-decoder-input-output-embed {flags}",
