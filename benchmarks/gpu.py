@@ -15,9 +15,6 @@ from .table import STOCK, Table
 
 _PAPER_TARGET_WORDS = 34_500_000
 _LARGE_BATCH = 760  # sentences: 16,000 target tokens on average
-# Stock fairseq's --bf16 is for TPUs.
-_STOCK_PRECISIONS = ("", "--fp16", "--amp")
-_OUR_PRECISIONS = ("", "--fp16", "--bf16")
 
 
 def _multiply_adds(jobs: Jobs) -> float:
@@ -27,14 +24,19 @@ def _multiply_adds(jobs: Jobs) -> float:
     return 3 * ((16 * encoder + 8 * decoder + 3) * jobs.width**2 + jobs.corpus.words * jobs.width)
 
 
+def _precisions(jobs: Jobs, *reduced: str) -> tuple[str, ...]:
+    return ("", *reduced) if jobs.gpu else ("",)
+
+
 def train(jobs: Jobs, rate: float) -> Iterator[tuple[str, Figures]]:
-    tried = {flag: jobs.train_stock(flag) for flag in _STOCK_PRECISIONS}
+    # Stock fairseq's --bf16 is for TPUs.
+    tried = {flag: jobs.train_stock(flag) for flag in _precisions(jobs, "--fp16", "--amp")}
     best = max(tried, key=lambda flag: tried[flag][TRAINING])
     print(f"Stock fairseq trains fastest with {best or 'float32'} at {jobs.corpus.batch} sentences")
     yield STOCK, tried[best]
     targets = (jobs.corpus.folder / "train.tgt").read_text().splitlines()
     words = sum(len(line.split()) for line in targets) / len(targets)
-    for flag in _OUR_PRECISIONS:
+    for flag in _precisions(jobs, "--fp16", "--bf16"):
         figures = jobs.train_ours("ours", flag)
         sentences = figures[TRAINING]
         figures["share of the bfloat16 matmul rate, %"] = (
@@ -47,9 +49,9 @@ def train(jobs: Jobs, rate: float) -> Iterator[tuple[str, Figures]]:
 
 
 def decode(jobs: Jobs) -> Iterator[tuple[str, Figures]]:
-    stock = [jobs.decode_in_batches("stock", flag) for flag in ("", "--fp16")]
+    stock = [jobs.decode_in_batches("stock", flag) for flag in _precisions(jobs, "--fp16")]
     yield STOCK, {job: max(figures[job] for figures in stock) for job in stock[0]}
-    for flag in ("", "--fp16"):
+    for flag in _precisions(jobs, "--fp16"):
         yield f"ours {flag}".strip(), jobs.decode_in_batches("ours", f"{PLUGIN} {flag}")
 
 

@@ -35,7 +35,7 @@ PRECISIONS = {
 }
 TRAIN = [
     "--arch=bow_lstm_small", *TINY, "--bow-predictor", "--bow-prior=0.5", "--max-tokens=300",
-    "--lr=0.02", "--sampled-words=20",
+    "--lr=0.02", "--sampled-words=60",
     "--warmup-updates=20", "--dropout=0", "--log-format=json", "--num-workers=0", "--eval-bleu",
 ]  # fmt: skip
 

@@ -69,6 +69,17 @@ def test_whitened_adam_survives_a_layer_without_gradient():
     assert weight.eq(1).all()
 
 
+def test_new_basis_never_throws_a_row_that_has_had_no_gradient_lately():
+    torch.manual_seed(0)
+    weight = torch.nn.Parameter(torch.zeros(30, 16))
+    optimizer = WhitenedAdam([weight], {**SETTINGS, "weight_decay": 0.0})
+    for step in range(25):
+        weight.grad, before = torch.zeros(30, 16), weight.detach().clone()
+        weight.grad[step] = torch.randn(16)
+        optimizer.step()
+        assert (weight - before).norm(dim=1).max() <= 8 * SETTINGS["lr"] * 16**0.5
+
+
 def test_sample_keeps_the_right_scores_and_estimates_the_softmaxs_sum():
     torch.manual_seed(0)
     weight, bias, features = torch.randn(400, 3), torch.randn(400), torch.randn(3) / 2

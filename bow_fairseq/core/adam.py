@@ -13,6 +13,9 @@ _TALLEST_WHITENED = 8  # rows for each column; anything taller is a table of wor
 _STEPS_A_BASIS = 20
 _STEPS_A_COVARIANCE = 4
 _COVARIANCE_DECAY = 0.9
+# In learning rates. A new basis can turn momentum to where no gradient has been, and Adam would
+# divide it by nearly nothing.
+_LONGEST_STEP = 8
 
 
 class Update(NamedTuple):
@@ -76,7 +79,9 @@ class WhitenedAdam(torch.optim.Optimizer):
             adam_step(tables, group)
             adam_step(undecayed, {**group, "weight_decay": 0.0})
             kept = 1 - group["lr"] * group["weight_decay"]
+            longest = _LONGEST_STEP * group["lr"]
             for weight, (change, _, state) in layers:
+                change.clamp_(-longest, longest)
                 weight.addmm_(change, state["basis"].T, beta=kept)
 
 
