@@ -5,11 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import sacrebleu
 from commands import bow, write_lines
 from conftest import TEST, TINY, TRAINING
 
+from bow_fairseq import Translator
+from examples.confidence import report
+from examples.experiments.__main__ import read_grid
 from examples.experiments.runs import Corpus, Run, Setting
 
 SIZES = " ".join(TINY)
@@ -69,6 +73,25 @@ def test_grid_gives_a_table_and_a_plot_and_keeps_finished_runs(tmp_path):
 def test_mistyped_grid_is_refused(tmp_path):
     refused = experiment(tmp_path, {"ours": {"flag": ""}})
     assert refused.returncode and "is no grid of settings" in refused.stderr
+
+
+def test_grids_that_come_with_the_examples_are_read():
+    grids = list((Path(__file__).parents[1] / "examples" / "experiments").rglob("*.json"))
+    assert grids and all(len(read_grid(path, None)) > 1 for path in grids)
+
+
+def test_confidence_is_lower_for_bad_translations(model, tmp_path):
+    pairs = [
+        (source[: 4 if i % 2 else None], target) for i, (source, target) in enumerate(TEST[:60])
+    ]
+    said = report(model, [write_lines(tmp_path / "pairs.tsv", map("\t".join, pairs))])
+    results = Translator.load(model).analyse(source for source, _ in pairs)
+    quality = [
+        sacrebleu.sentence_chrf(result.text, [target]).score
+        for result, (_, target) in zip(results, pairs, strict=True)
+    ]
+    expected = np.corrcoef([result.confidence for result in results], quality)[0, 1]
+    assert expected > 0.5 and f"confidence with sentence chrF: {expected:.3f}" in said
 
 
 def test_run_on_one_core_gets_the_minutes_of_all_cores(tmp_path):

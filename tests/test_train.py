@@ -40,6 +40,12 @@ def test_demo_learns_unseen_sentences_and_keeps_fairseqs_log_in_a_file(demo):
     assert (folder / "model" / "learning-curve.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_default_model_uses_the_bag_as_prior_and_reward_at_a_low_weight(model):
+    config = Model.load(model).network.config
+    assert (config.bow_predictor, config.bow_prior, config.bow_reward) == (True, 0.5, 1.0)
+    assert {entry["bow_weight"] for entry in history(model)} == {0.1}
+
+
 def test_every_pair_left_out_is_reported_and_validation_is_unseen(tmp_path):
     odd = [("", "no source"), ("无", " "), ("长", "x " * 600), ("长" * 9000, "x"), ("\u200b", "x")]
     pairs = odd + TRAINING[:100] * 2
