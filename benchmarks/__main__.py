@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bow_fairseq.core.precision import cpu_has_bfloat16
+from bow_fairseq.core.predictor import USUAL_PRIOR
 
 from .bag_cost import shares_of_a_step
 from .corpus import Corpus
@@ -25,12 +26,15 @@ def measure(jobs: Jobs, marian: bool) -> Iterator[tuple[str, Figures]]:
     yield "ours", jobs.train_ours("ours")
     if cpu_has_bfloat16():
         yield "ours, `--float32`", jobs.train_ours("float32", "--float32")
-    yield "ours with the predictor", jobs.train_ours("predictor", "--bow-predictor")
+    sampled = max(700, jobs.corpus.words // 10)
+    bag = f"--bow-predictor --bow-prior {USUAL_PRIOR} --sampled-words {sampled}"
+    yield "ours, prior and sampled words", jobs.train_ours("predictor", bag)
     if marian:
         yield "Marian", jobs.train_marian()
     yield STOCK, jobs.decode_fairseq("stock")
-    yield "ours, exact", jobs.decode_fairseq("predictor", PLUGIN)
-    yield "ours, `--fast`", jobs.decode_fairseq("predictor", f"{PLUGIN} --fast")
+    yield "ours", jobs.decode_fairseq("ours", PLUGIN)
+    yield "ours, prior and reward", jobs.decode_fairseq("predictor", PLUGIN)
+    yield "the same, `--fast`", jobs.decode_fairseq("predictor", f"{PLUGIN} --fast")
     if marian:
         yield "Marian", jobs.decode_marian()
         yield "Marian, int8", jobs.decode_marian(_INT8)
