@@ -6,7 +6,9 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 from pathlib import Path
 
 from bow_fairseq.core.precision import cpu_has_bfloat16
@@ -40,7 +42,10 @@ def measure(jobs: Jobs, marian: bool) -> Iterator[tuple[str, Figures]]:
         yield "Marian, int8", jobs.decode_marian(_INT8)
         yield "Marian, shortlist", jobs.decode_marian(_SHORTLIST)
         yield "Marian, int8 and shortlist", jobs.decode_marian(f"{_INT8} {_SHORTLIST}")
-    for part, share in shares_of_a_step(jobs).items():
+    # Not in this process: its peak memory would become the floor of every later command's.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        shares = pool.submit(shares_of_a_step, jobs).result()
+    for part, share in shares.items():
         yield part, {"share of a step, %": share}
 
 
