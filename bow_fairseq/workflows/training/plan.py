@@ -15,7 +15,7 @@ _OVERHEAD = 1_800_000  # all other work for a token, as the multiply-adds that t
 _WANTED_EPOCHS = 8  # a narrower network that gets this many beats a wider one that does not
 _VALIDATIONS = (3, 12)  # the fewest and the most in a run
 _VALIDATION_SHARE = 0.05  # of the work; a token costs about twice as much there as in training
-_BAG_WEIGHT = 0.1  # with more, the bags' gradients crowd out the words' under clipping
+_BAG_WEIGHT = 0.1  # the prior was chosen with this; the rising weight does no better
 _FINE_TUNING_DECAY = 0.05  # more would erase what the model knew
 
 # Width, encoder and decoder layers, and the fewest target tokens that justify them.
