@@ -13,6 +13,7 @@ from pathlib import Path
 
 from bow_fairseq.core.precision import cpu_has_bfloat16
 from bow_fairseq.core.predictor import USUAL_PRIOR
+from bow_fairseq.workflows.training.plan import sample_size_for
 
 from .bag_cost import shares_of_a_step
 from .corpus import Corpus
@@ -28,7 +29,7 @@ def measure(jobs: Jobs, marian: bool) -> Iterator[tuple[str, Figures]]:
     yield "ours", jobs.train_ours("ours")
     if cpu_has_bfloat16():
         yield "ours, `--float32`", jobs.train_ours("float32", "--float32")
-    sampled = max(700, jobs.corpus.words // 10)
+    sampled = sample_size_for(jobs.corpus.words)
     bag = f"--bow-predictor --bow-prior {USUAL_PRIOR} --sampled-words {sampled}"
     yield "ours, prior and sampled words", jobs.train_ours("predictor", bag)
     if marian:

@@ -92,7 +92,7 @@ class Plan:
             batch_tokens,
             round(rate / 4 if init else rate, 6),
             min(5000, max(20, round(updates / min(most, max(fewest, validations))))),
-            _sampled_words(corpus),
+            sample_size_for(corpus.target_words),
             # Decay is a clock: a weight forgets over 1 / (rate x decay) updates.
             _FINE_TUNING_DECAY if init else round(min(0.3, 3.5 / (rate * updates)), 4),
             _BAG_WEIGHT,
@@ -109,8 +109,8 @@ def _network(width: int, encoder_layers: int, decoder_layers: int) -> NetworkCon
     return NetworkConfig(*sizes, attention="lexical", bow_predictor=True, bow_prior=USUAL_PRIOR)
 
 
-def _sampled_words(corpus: CorpusSize) -> int:
-    return max(700, corpus.target_words // 10)
+def sample_size_for(target_words: int) -> int:
+    return max(700, target_words // 10)
 
 
 def _epoch_tokens(corpus: CorpusSize) -> int:
@@ -128,6 +128,6 @@ def _affordable_epochs(network: NetworkConfig, corpus: CorpusSize, effort: Effor
     if effort.multiply_adds is None:
         return math.inf
     # The batch's own words come on top of the sample, and the predictor scores them again.
-    scored = min(corpus.target_words, 2 * _sampled_words(corpus))
+    scored = min(corpus.target_words, 2 * sample_size_for(corpus.target_words))
     cost = _training_cost(network, scored, corpus.source_tokens / corpus.target_tokens)
     return _EFFICIENCY * effort.multiply_adds / (cost * corpus.target_tokens)
