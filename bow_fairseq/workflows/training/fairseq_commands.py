@@ -119,7 +119,6 @@ def training_config(
         "device-id": device.index or 0,
         "distributed-world-size": 1,
         "max-epoch": epochs,
-        "bow-weight-max": None if request.bag else 0,
         "finetune-from-model": folder.initial_weights if request.init else None,
         # Validate and save by updates, and when the last epoch ends.
         "save-interval-updates": plan.validation_interval,
@@ -149,9 +148,11 @@ def training_config(
         shape = {name.replace("_", "-"): value for name, value in asdict(plan.network).items()}
         flags.update(shape, arch="bow_lstm_small", lr=plan.learning_rate)
         flags.update({"sampled-words": plan.sampled_words, "weight-decay": plan.weight_decay})
-        flags["bow-weight-max"] = plan.bag_weight if request.bag else 0
+        flags["bow-weight-max"] = plan.bag_weight
         if not given & {"--batch-size", "--max-sentences"}:
             flags["max-tokens"] = plan.batch_tokens
+    if not request.bag:
+        flags["bow-weight-max"] = 0
 
     def refuse(message: str) -> NoReturn:
         raise UserError(f"in the flags for fairseq-train: {message}")
