@@ -16,8 +16,10 @@ from bow_fairseq.text.reading import read_pairs
 def report(model: Path, files: list[Path]) -> str:
     pairs = [pair for pair in read_pairs(files) if all(side.strip() for side in pair)]
     results = Translator.load(model).analyse(source for source, _ in pairs)
-    if len(results) < 2 or all(result.confidence is None for result in results):
-        raise UserError("this needs a model with a bag predictor, and at least two pairs")
+    if len(results) < 2:
+        raise UserError(f"{files[0]} needs at least two pairs with text on both sides")
+    if all(result.confidence is None for result in results):
+        raise UserError(f"{model} has no bag predictor, and so no confidence")
     chrf = CHRF()
     quality, named, right = [], 0, 0
     for result, (_, reference) in zip(results, pairs, strict=True):
@@ -30,6 +32,8 @@ def report(model: Path, files: list[Path]) -> str:
         "e^score": [math.exp(result.score) for result in results],
         "confidence": [result.confidence or 0.0 for result in results],
     }
+    if any(len(set(values)) == 1 for values in (quality, *signals.values())):
+        raise UserError("all sentences score alike; do they differ, and do the sources come first?")
     lines = [
         f"Pearson correlation of {name} with sentence chrF: {correlation(values, quality):.3f}"
         for name, values in signals.items()

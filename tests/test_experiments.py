@@ -12,6 +12,7 @@ from commands import bow, write_lines
 from conftest import TEST, TINY, TRAINING
 
 from bow_fairseq import Translator
+from bow_fairseq.errors import UserError
 from examples.confidence import report
 from examples.experiments.__main__ import read_grid
 from examples.experiments.runs import Corpus, Run, Setting
@@ -99,3 +100,16 @@ def test_run_on_one_core_gets_the_minutes_of_all_cores(tmp_path):
         Run("name", Setting(one_core=one), 10, 1, 4, Corpus({}), tmp_path) for one in (False, True)
     )
     assert [(run.minutes, run.threads) for run in (wide, narrow)] == [(10, 4), (40, 1)]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "cause"),
+    [
+        (TEST[:1], "at least two pairs"),
+        (TEST[:1] * 2, "score alike"),
+        ([(source, "§") for source, _ in TEST[:5]], "score alike"),
+    ],
+)
+def test_confidence_report_names_why_there_is_no_correlation(model, tmp_path, pairs, cause):
+    with pytest.raises(UserError, match=cause):
+        report(model, [write_lines(tmp_path / "pairs.tsv", map("\t".join, pairs))])
