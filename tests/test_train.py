@@ -167,6 +167,15 @@ def test_more_time_or_text_never_gives_a_narrower_network():
         assert (widths[0], widths[-1]) == (128, 512)
 
 
+@pytest.mark.parametrize(
+    ("multiply_adds", "epochs", "width"), [(4e12, None, 128), (9e12, None, 192), (4e12, 8, 192)]
+)
+def test_little_data_gets_many_epochs_before_a_wider_network(multiply_adds, epochs, width):
+    five_thousand_pairs = CorpusSize(70_000, 70_000, 3600, 13_000)
+    plan = Plan.choose(five_thousand_pairs, Effort(multiply_adds, epochs), None)
+    assert plan.network.decoder_hidden_size == width
+
+
 def test_a_repetitive_corpus_keeps_most_of_its_sentences_for_training(tmp_path):
     survey = Survey.of([tsv(tmp_path, TRAINING[:1100] * 30)], "utf-8")
     assert 30 < len(survey.held_out()) < 80

@@ -13,6 +13,7 @@ _CHARACTERS_A_TOKEN = 4  # of spaced text
 _EFFICIENCY = 0.8  # the share of the matmul rate that training's products reach
 _OVERHEAD = 1_800_000  # all other work for a token, as the multiply-adds that take as long
 _WANTED_EPOCHS = 8  # a narrower network that gets this many beats a wider one that does not
+_WANTED_SHARE = 0.25  # of the epochs that the corpus can use, if that is more
 _VALIDATIONS = (3, 12)  # the fewest and the most in a run
 _VALIDATION_SHARE = 0.05  # of the work; a token costs about twice as much there as in training
 _BAG_WEIGHT = 0.1  # the prior was chosen with this; the rising weight does no better
@@ -74,11 +75,12 @@ class Plan:
     @classmethod
     def choose(cls, corpus: CorpusSize, effort: Effort, init: NetworkConfig | None) -> "Plan":
         fitting = [_network(*size) for *size, least in _SIZES if corpus.target_tokens >= least]
-        wanted = min(_WANTED_EPOCHS, effort.epochs or _WANTED_EPOCHS)
+        most = most_epochs(corpus, effort)
+        wanted = min(most, max(_WANTED_EPOCHS, _WANTED_SHARE * most))
         quick = [size for size in fitting if _affordable_epochs(size, corpus, effort) >= wanted]
         network = init or (quick or fitting[:1])[-1]
 
-        epochs = min(_affordable_epochs(network, corpus, effort), most_epochs(corpus, effort))
+        epochs = min(_affordable_epochs(network, corpus, effort), most)
         tokens_seen = epochs * _epoch_tokens(corpus)
         batch_tokens = min(8000, max(LONGEST_PAIR + 1, round(0.7 * math.sqrt(tokens_seen))))
         updates = tokens_seen / batch_tokens
