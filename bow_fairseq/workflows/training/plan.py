@@ -75,12 +75,12 @@ class Plan:
     @classmethod
     def choose(cls, corpus: CorpusSize, effort: Effort, init: NetworkConfig | None) -> "Plan":
         fitting = [_network(*size) for *size, least in _SIZES if corpus.target_tokens >= least]
-        most = most_epochs(corpus, effort)
-        wanted = min(most, max(_WANTED_EPOCHS, _WANTED_SHARE * most))
+        usable = most_epochs(corpus, effort)
+        wanted = min(usable, max(_WANTED_EPOCHS, _WANTED_SHARE * usable))
         quick = [size for size in fitting if _affordable_epochs(size, corpus, effort) >= wanted]
         network = init or (quick or fitting[:1])[-1]
 
-        epochs = min(_affordable_epochs(network, corpus, effort), most)
+        epochs = min(_affordable_epochs(network, corpus, effort), usable)
         tokens_seen = epochs * _epoch_tokens(corpus)
         batch_tokens = min(8000, max(LONGEST_PAIR + 1, round(0.7 * math.sqrt(tokens_seen))))
         updates = tokens_seen / batch_tokens
