@@ -1,4 +1,3 @@
-PYTHON ?= python3
 BIN := .venv/bin
 
 .PHONY: demo test wheels gpu
@@ -14,24 +13,24 @@ test: .venv/installed
 	$(BIN)/pytest
 
 # For a GPU machine that has torch but no network: `make wheels` elsewhere, with the same Python
-# version, then `make gpu` there. Nothing is installed outside build/.
-GPU_PACKAGES := ve-fairseq hydra-core omegaconf antlr4-python3-runtime bitarray cffi pycparser \
-  OpenCC sentencepiece sil-thot tensorboardX
+# version, then `make gpu` there. That may be Python 3.12. Nothing is installed outside build/.
+GPU_PACKAGES := fairseq-fixed hydra-core omegaconf antlr4-python3-runtime bitarray cffi pycparser \
+  opencc sentencepiece tensorboardX
 GPU_SITE := $(CURDIR)/build/gpu
+wheels gpu: PYTHON ?= python3
 
 wheels:
-	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir wheels --constraint requirements.txt $(GPU_PACKAGES)
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir wheels --constraint requirements.txt $(GPU_PACKAGES)
 
 gpu: export PYTHONPATH := $(GPU_SITE)
 gpu: export PATH := $(GPU_SITE)/bin:$(PATH)
 gpu:
 	rm -rf build
-	$(PYTHON) -m pip install --quiet --no-index --no-deps --no-build-isolation --target $(GPU_SITE) wheels/*.whl .
+	$(PYTHON) -m pip install --quiet --no-index --no-deps --no-build-isolation \
+	  --ignore-requires-python --target $(GPU_SITE) wheels/*.whl .
+	cp $(GPU_SITE)/bow_fairseq.pth $(GPU_SITE)/sitecustomize.py  # PYTHONPATH's .pth files are not read
 	$(PYTHON) -m pytest -m gpu tests/test_gpu.py; tests=$$?; $(PYTHON) -m benchmarks.gpu $(FLAGS) && exit $$tests
 
-# torch goes first, or fairseq would pull the newest CUDA build.
-.venv/installed: requirements.txt setup.py
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.txt torch
-	$(BIN)/pip install --quiet --requirement requirements.txt --editable .
-	touch $@
+.venv/installed: .python-version requirements.txt setup.py
+	@install/venv.sh
+	@touch $@

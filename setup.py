@@ -8,8 +8,12 @@ from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).resolve().parent
 PACKAGE_FILE = ROOT / "bow_fairseq" / "__init__.py"
-HAS_WHEEL = "sys_platform == 'linux' and platform_machine == 'x86_64'"
-LACKS_WHEEL = "sys_platform != 'linux' or platform_machine != 'x86_64'"
+STARTUP = "_bow_fairseq_startup"
+# Python 3.15 reads the second in place of the first.
+STARTUP_FILES = {
+    "bow_fairseq.pth": f"import {STARTUP}; {STARTUP}.install()\n",
+    "bow_fairseq.start": f"{STARTUP}:install\n",
+}
 
 SIGNPOST = f"""\
 import importlib.util, sys
@@ -20,15 +24,17 @@ spec.loader.exec_module(sys.modules[__name__])
 """
 
 
-class BuildWithSignpost(build_py):
-    """fairseq seeks `--user-dir bow_fairseq` as a folder beside itself; editables lack one."""
-
+class BuildWithStartupFiles(build_py):
     def run(self):
         super().run()
+        root, files = self.build_lib, dict(STARTUP_FILES)
         if self.editable_mode:
-            folder = Path(self.get_finalized_command("install").install_lib, "bow_fairseq")
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / "__init__.py").write_text(SIGNPOST, "utf-8")
+            root = self.get_finalized_command("install").install_lib
+            # fairseq seeks `--user-dir bow_fairseq` as a folder beside itself.
+            files["bow_fairseq/__init__.py"] = SIGNPOST
+        for name, content in files.items():
+            Path(root, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(root, name).write_text(content, "utf-8")
 
 
 setup(
@@ -38,28 +44,27 @@ setup(
     long_description=(ROOT / "README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
-    python_requires=">=3.10",
+    python_requires=">=3.14",
     packages=find_packages(include=["bow_fairseq*"]),
+    py_modules=[STARTUP],
     package_data={"": ["py.typed", "templates/*.jinja"]},
     install_requires=[
-        "torch>=2.11,<2.15",
-        f"ve-fairseq==0.12.3; {HAS_WHEEL}",
-        f"fairseq-fixed==0.12.3.1; {LACKS_WHEEL}",
-        "filelock>=3",
-        "jinja2>=3.1",
-        "matplotlib>=3.8",
-        "numpy>=1.26",
-        "opencc>=1.1.7",
-        "regex>=2023.3",
-        "sacrebleu>=2.4,<3",
-        "safetensors>=0.4",
-        "scipy>=1.11",
+        "fairseq-fixed==0.12.3.1",  # the plugin patches its internals
+        "filelock>=4.7",
+        "jinja2>=3.1.6",
+        "matplotlib>=3.11",
+        "numpy>=2.6",
+        "opencc>=1.4.2",
+        "regex>=2027.1.3",
+        "sacrebleu>=2.6",
+        "safetensors>=0.8",
+        "scipy>=1.18",
         "sentencepiece>=0.2.3",
-        "sil-thot>=3.5,<4",
-        "tensorboardX>=2.6",
-        "tqdm>=4.66",
+        "tensorboardX>=2.6.5",
+        "torch>=2.16",
+        "tqdm>=4.70",
     ],
-    extras_require={"paper": ["jieba>=0.42"]},
+    extras_require={"ibm4": ["sil-thot>=3.5.4"], "paper": ["jieba>=0.42.1"]},
     entry_points={"console_scripts": ["bow-fairseq = bow_fairseq.cli.main:main"]},
-    cmdclass={"build_py": BuildWithSignpost},
+    cmdclass={"build_py": BuildWithStartupFiles},
 )

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .workflows.translator import Translator
     from .workflows.variants.training import train_system
 
-__version__ = "0.4.1"
+__version__ = "0.5.0"
 __all__ = [
     "Decision",
     "Selector",

@@ -16,7 +16,7 @@ from .paper_rule import select_hypothesis
 from .selector import Selector
 from .sentences import Bitext, Words
 from .tuning import Engine, Tuning
-from .variant import FOLDS, VariantModels
+from .variant import FOLDS, VariantModels, aligners_named
 from .weighting import Choices, cross_validated_choices, fit_weights
 
 Pairs = Iterable[tuple[str, str]]
@@ -54,6 +54,7 @@ def check_plan(
     names = [name for own in engines.values() for name in own]
     if aligner not in ALIGNERS:
         raise UserError(f"there is no aligner {aligner!r}; use {' or '.join(ALIGNERS)}")
+    aligners_named(aligner)  # its library may be missing
     if unknown := set(engines) - {*pairs, MERGED_NAME}:
         raise UserError(f"no variant is named {min(unknown)}; there are {', '.join(pairs)}")
     for variant, count in pairs.items():

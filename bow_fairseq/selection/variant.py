@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ..errors import UserError
 from .fast_align import FastAligners, count_links
 from .language_model import LanguageModels
 from .sentences import Bitext
@@ -21,8 +22,13 @@ class Aligners(Protocol):
 def aligners_named(name: str) -> Any:
     if name == "fast":
         return FastAligners
-    from .ibm4 import Ibm4Aligners
-
+    try:
+        from .ibm4 import Ibm4Aligners
+    except ModuleNotFoundError:
+        raise UserError(
+            "the ibm4 aligner needs Thot, which is the extra `ibm4`: "
+            'run `pip install ".[ibm4]"` in the checkout, or `pip install sil-thot`'
+        ) from None
     return Ibm4Aligners
 
 

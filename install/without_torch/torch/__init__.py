@@ -1,0 +1,1 @@
+"""See `utils/cpp_extension.py`."""
