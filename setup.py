@@ -49,6 +49,7 @@ setup(
     py_modules=[STARTUP],
     package_data={"": ["py.typed", "templates/*.jinja"]},
     install_requires=[
+        "babel>=2.19",
         "fairseq-fixed==0.12.3.1",  # the plugin patches its internals
         "filelock>=4.7",
         "jinja2>=3.1.6",
@@ -60,6 +61,7 @@ setup(
         "safetensors>=0.8",
         "scipy>=1.18",
         "sentencepiece>=0.2.3",
+        "sentencex>=1.0.32",
         "tensorboardX>=2.6.5",
         "torch>=2.16",
         "tqdm>=4.70",

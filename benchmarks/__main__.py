@@ -11,9 +11,9 @@ from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
-from bow_fairseq.core.precision import cpu_has_bfloat16
-from bow_fairseq.core.predictor import USUAL_PRIOR
-from bow_fairseq.workflows.training.plan import sample_size_for
+from bow_fairseq.model.config import USUAL_PRIOR
+from bow_fairseq.model.precision import cpu_has_bfloat16
+from bow_fairseq.training.plan import sample_size_for
 
 from .bag_cost import shares_of_a_step
 from .corpus import Corpus

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from bow_fairseq.allocator import manage_memory
-from bow_fairseq.core.bag import Bags, bag_loss, bag_scores
-from bow_fairseq.core.config import NetworkConfig
-from bow_fairseq.core.network import Network
-from bow_fairseq.core.objective import network_losses
-from bow_fairseq.core.predictor import predictor_loss
+from bow_fairseq.model.bag import Bags, bag_loss, bag_scores
+from bow_fairseq.model.config import NetworkConfig
+from bow_fairseq.model.network import Network
+from bow_fairseq.model.objective import network_losses
+from bow_fairseq.model.predictor import predictor_loss
 
 from .jobs import Jobs
 

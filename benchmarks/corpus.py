@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bow_fairseq.text.reading import read_pairs
+from bow_fairseq.formats.pairs import read_pairs
 from bow_fairseq.text.subwords import Subwords
 
 from .measure import run

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from bow_fairseq.workflows.hardware import choose_device, matmul_rate
+from bow_fairseq.model.hardware import choose_device, matmul_rate
 
 from .corpus import Corpus
 from .jobs import PLUGIN, TRAINING, Figures, Jobs

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from sacrebleu import BLEU
 
 from bow_fairseq import Translator
-from bow_fairseq.core.ensemble import Decoding, Ensemble
+from bow_fairseq.formats.pairs import read_pairs
+from bow_fairseq.model.ensemble import Decoding, Ensemble
+from bow_fairseq.storage.model_folder import Model
 from bow_fairseq.symbols import EOS
-from bow_fairseq.text.reading import read_pairs
 from bow_fairseq.text.scripts import bleu_tokenizer_for
-from bow_fairseq.workflows.model_folder import Model
 
 BEAMS = (1, 2, 5, 10)
 TIMED_ALONE = 100
@@ -27,7 +27,8 @@ def shortlist_recall(model: Model, sources: list[str], targets: list[str]) -> fl
     found = total = 0
     for source, target in zip(sources, targets, strict=True):
         indices = [*model.source.vocabulary.indices(model.source.split(source)), EOS]
-        shortlists = Decoding(ensemble, torch.tensor([indices]), BEAMS[-1]).shortlists
+        started = ensemble.start(torch.tensor([indices]), BEAMS[-1])
+        shortlists = Decoding(ensemble, started, BEAMS[-1]).shortlists
         if shortlists is None:
             return 100.0  # every word is scored
         listed = set(shortlists[0].tolist())

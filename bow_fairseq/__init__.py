@@ -6,32 +6,38 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .selection.comparison import compare_variants
-    from .selection.fitting import fit_selector
-    from .selection.selector import Decision, Selector
-    from .workflows.translation import Translation
-    from .workflows.translator import Translator
-    from .workflows.variants.training import train_system
+    from .training.progress import Progress
+    from .training.single import train
+    from .training.systems import train_system
+    from .translation.results import Translation
+    from .translation.translator import Translator
+    from .variants.comparison import compare_variants
+    from .variants.fitting import fit_selector
+    from .variants.selector import Decision, Selector
 
 __version__ = "0.5.0"
 __all__ = [
     "Decision",
+    "Progress",
     "Selector",
     "Translation",
     "Translator",
     "compare_variants",
     "fit_selector",
     "register",
+    "train",
     "train_system",
 ]
 _MODULES = {
-    "Decision": "selection.selector",
-    "Selector": "selection.selector",
-    "Translation": "workflows.translation",
-    "Translator": "workflows.translator",
-    "compare_variants": "selection.comparison",
-    "fit_selector": "selection.fitting",
-    "train_system": "workflows.variants.training",
+    "Decision": "variants.selector",
+    "Progress": "training.progress",
+    "Selector": "variants.selector",
+    "Translation": "translation.results",
+    "Translator": "translation.translator",
+    "compare_variants": "variants.comparison",
+    "fit_selector": "variants.fitting",
+    "train": "training.single",
+    "train_system": "training.systems",
 }
 
 

@@ -10,7 +10,7 @@ from sacrebleu import CHRF
 
 from bow_fairseq import Translator
 from bow_fairseq.errors import UserError, message_of
-from bow_fairseq.text.reading import read_pairs
+from bow_fairseq.formats.pairs import read_pairs
 
 
 def report(model: Path, files: list[Path]) -> str:

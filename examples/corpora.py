@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from bow_fairseq.errors import UserError
-from bow_fairseq.text.reading import read_lines
+from bow_fairseq.files.reading import read_lines
 
 SPLITS = ("train", "valid", "test")
 LANGUAGES = {"tatoeba": ("zh", "en"), "multi30k": ("de", "en")}

@@ -8,16 +8,13 @@ from pathlib import Path
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from bow_fairseq.errors import UserError
-from bow_fairseq.text.nist import has_set_suffix, read_versions
-from bow_fairseq.text.reading import read_lines
+from bow_fairseq.formats.documents import Document
 from bow_fairseq.text.subwords import Subwords
 
 
 def lines_of(path: Path) -> Iterable[str]:
     """A plain file's lines, or the segments of the first version in a NIST set."""
-    if not has_set_suffix(path):
-        return read_lines(path)
-    first = read_versions(path)[0]
+    first = Document.open(path).versions("srcset")[0]
     return first.values() if isinstance(first, dict) else first
 
 

@@ -17,9 +17,9 @@ from bow_fairseq import Translator, fit_selector, train_system
 from bow_fairseq.errors import UserError
 from bow_fairseq.evaluation.outputs import Outputs
 from bow_fairseq.evaluation.verdict import Verdict
-from bow_fairseq.selection import MERGED_NAME
-from bow_fairseq.stored import write_json
-from bow_fairseq.text.reading import read_pairs
+from bow_fairseq.formats.pairs import read_pairs
+from bow_fairseq.storage.headers import write_json
+from bow_fairseq.variants import MERGED_NAME
 
 Pairs = list[tuple[str, str]]
 SHARED = 0.04  # of each variant is in the other too; the paper's corpora share 4.8%

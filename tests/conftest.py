@@ -9,7 +9,7 @@ import pytest
 from commands import bow, fairseq, write_lines
 from hypothesis import settings
 
-from bow_fairseq.workflows.travel_phrases import travel_phrases
+from bow_fairseq.training.travel_phrases import travel_phrases
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

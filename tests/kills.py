@@ -18,7 +18,7 @@ from conftest import TINY
 from variant_corpora import CORPORA, VALID, by_engine, outputs_for
 
 from bow_fairseq import Selector, Translator
-from bow_fairseq.core.checkpoint import read_checkpoint
+from bow_fairseq.storage.checkpoints import read_checkpoint
 
 WAYS = ("kill", "kill during a save", "Ctrl-C", "full disk")
 

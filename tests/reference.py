@@ -2,8 +2,8 @@
 
 import torch
 
-from bow_fairseq.core.config import NetworkConfig
-from bow_fairseq.core.network import Network
+from bow_fairseq.model.config import NetworkConfig
+from bow_fairseq.model.network import Network
 
 PAD, EOS, UNK = 1, 2, 3
 CONFIGS = {

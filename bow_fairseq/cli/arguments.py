@@ -1,13 +1,13 @@
 """The commands and their flags."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..selection import ALIGNERS, MERGED_NAME, RULES
+from ..variants import ALIGNERS, MERGED_NAME, RULES
 
 
 def _number(kind: Callable[[str], float], above: float, most: float = 10**9) -> Any:
@@ -24,7 +24,22 @@ def _number(kind: Callable[[str], float], above: float, most: float = 10**9) -> 
     return parse
 
 
-_PAIR: dict[str, Any] = {"type": Path, "nargs": "+", "metavar": "FILE"}
+class _Once(Action):
+    """argparse would keep the last value, and drop the others without a word."""
+
+    def __call__(self, parser: Any, args: Namespace, values: Any, flag: str | None = None) -> None:
+        if vars(args).setdefault("given", {}).setdefault(self.dest, values) != values:
+            parser.error(f"{flag} is given twice; give it once")
+        setattr(args, self.dest, values)
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("action", None, _Once)
+
+
+_PAIR: dict[str, Any] = {"type": Path, "nargs": "+", "action": "append", "metavar": "FILE"}
 _THREADS: dict[str, Any] = {
     "type": _number(int, 0, 1024),
     "metavar": "N",
@@ -33,13 +48,13 @@ _THREADS: dict[str, Any] = {
 
 
 def _reading() -> ArgumentParser:
-    flags = ArgumentParser(add_help=False)
+    flags = _Parser(add_help=False)
     flags.add_argument("--encoding", default="utf-8", help="of the text read (default: utf-8)")
     return flags
 
 
 def _computing() -> ArgumentParser:
-    flags = ArgumentParser(add_help=False)
+    flags = _Parser(add_help=False)
     flags.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
     flags.add_argument("--threads", **_THREADS)
     return flags
@@ -53,7 +68,7 @@ def _add_budget(add: Callable[..., Any]) -> None:
 
 def _parser() -> ArgumentParser:
     reading, computing = _reading(), _computing()
-    parser = ArgumentParser(
+    parser: ArgumentParser = _Parser(
         prog="bow-fairseq", description="Train a translator from raw text, use it and judge it."
     )
     parser.add_argument("--version", action="version", version=__version__)
@@ -74,7 +89,7 @@ def _parser() -> ArgumentParser:
         computing,
         epilog="Flags after -- go to fairseq-train, and win over the chosen ones.",
     )
-    add("--train", required=True, help="SRC TGT, or one TSV; plain or .gz", **_PAIR)
+    add("--train", required=True, help="SRC TGT, or one TSV or CSV; repeat it for more", **_PAIR)
     add("--valid", help="likewise (default: held out from --train)", **_PAIR)
     add("--out", type=Path, required=True, metavar="MODEL", help="the folder to make")
     _add_budget(add)
@@ -123,7 +138,7 @@ def _parser() -> ArgumentParser:
 
 def _add_variants(parser: ArgumentParser) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    corpora = ArgumentParser(add_help=False)
+    corpora = _Parser(add_help=False)
     corpora.add_argument(
         "--variant", nargs="+", action="append", required=True, metavar=("NAME", "FILE"),
         help="NAME SRC TGT, or NAME TSV; once for each corpus",
@@ -177,11 +192,14 @@ def parse(words: Sequence[str]) -> Namespace:
     args = parser.parse_args(ours)
     args.fairseq_flags = theirs
     for flag in ("train", "valid"):
-        if len(getattr(args, flag, None) or ()) > 2:
-            parser.error(f"--{flag} takes SRC TGT, or one TSV file")
+        if any(len(paths) > 2 for paths in getattr(args, flag, None) or ()):
+            parser.error(f"--{flag} takes SRC TGT, or one TSV file; repeat it for each corpus")
     variants = getattr(args, "variant", [])
-    if any(len(given) not in (2, 3) for given in variants):
-        parser.error("--variant takes NAME SRC TGT, or NAME TSV")
+    for name, *paths in variants:
+        if len(paths) not in (1, 2):
+            parser.error("--variant takes NAME SRC TGT, or NAME TSV")
+        if name not in paths and (Path(name).suffix or "/" in name) and Path(name).exists():
+            parser.error(f"--variant takes a NAME first, and {name} is a file")
     args.variants = {name: list(map(Path, paths)) for name, *paths in variants}
     if len(args.variants) < len(variants):
         parser.error("two variants have one name; rename one")

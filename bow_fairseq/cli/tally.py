@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..selection.selector import Decision
+    from ..variants.selector import Decision
 
 
 class Tally:

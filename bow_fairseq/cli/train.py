@@ -2,13 +2,16 @@
 
 import sys
 from argparse import Namespace
+from contextlib import closing
 from typing import Any
 
 from tqdm import tqdm
 
-from ..workflows.training.monitor import Progress
-from ..workflows.training.request import Request
-from ..workflows.training.run import train
+from ..training.clock import Clock
+from ..training.progress import Progress
+from ..training.single import run_stage
+from ..training.stage import Stage
+from .files import opening_corpora, say
 
 _SECONDS_BETWEEN_LOGGED_BARS = 30
 
@@ -17,11 +20,14 @@ class Terminal:
     def __init__(self) -> None:
         self._bar: Any = None
 
-    def say(self, message: str) -> None:
-        self.close()
-        print(message, file=sys.stderr)
-
     def show(self, progress: Progress) -> None:
+        if progress.message:
+            self.close()
+            say(progress.message)
+        elif progress.done < 1 or self._bar is not None:
+            self._draw(progress)
+
+    def _draw(self, progress: Progress) -> None:
         left = progress.seconds_left
         figures = {
             "epoch {:.1f}": progress.epoch or None,
@@ -50,28 +56,18 @@ class Terminal:
             self._bar = None
 
 
-def train_in_terminal(request: Request) -> None:
-    terminal = Terminal()
-    try:
-        train(request, terminal)
-    finally:
-        terminal.close()
-
-
 def run(args: Namespace) -> None:
-    train_in_terminal(
-        Request(
-            train=args.train,
+    with opening_corpora(args.encoding) as corpus_of, closing(Terminal()) as terminal:
+        stage = Stage(
+            train=corpus_of(args.train),
             out=args.out,
-            valid=args.valid,
-            minutes=args.minutes,
+            valid=args.valid and corpus_of(args.valid),
+            init=args.init,
+            clock=Clock(args.minutes, args.started),
             epochs=args.epochs,
             seed=args.seed,
             bag=not args.no_bag,
-            init=args.init,
-            encoding=args.encoding,
             device=args.device,
             fairseq_flags=args.fairseq_flags,
-            started=args.started,
         )
-    )
+        run_stage(stage, args.threads, terminal.show)

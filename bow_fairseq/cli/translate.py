@@ -1,18 +1,17 @@
 """`bow-fairseq translate`."""
 
-import os
-import stat
-import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ..text.nist import has_set_suffix, read_segments
-from ..text.reading import STANDARD_INPUT, read_lines
-from ..text.streaming import windows, with_pauses
-from ..workflows.translation import Translation
-from ..workflows.translator import Translator
-from .destinations import check_destinations, json_line, writing
+from ..errors import UserError
+from ..files.reading import is_live
+from ..files.streaming import windows, with_pauses
+from ..files.writing import writing
+from ..formats.documents import LINES, Document, format_of
+from ..translation.results import Translation
+from ..translation.translator import Translator
+from .files import guard, json_line
 from .tally import Tally
 
 LINES_PICTURED = 200
@@ -20,25 +19,45 @@ PARTS_PICTURED = 10
 
 
 def run(args: Namespace) -> None:
-    check_destinations([args.output, args.html], [args.input])
+    guard([args.output, args.html], [args.input])
+    if format_of(args.output) != LINES and (args.json or args.nbest > 1):
+        raise UserError(f"{args.output} would be a NIST set, which holds no --json or --nbest")
     translator = Translator.load(args.model, args.device, fast=args.fast, rule=args.rule)
-    pictured: list[Translation] = []
-    total, tally = 0, Tally()
+    document, live = Document.open(args.input, args.encoding), is_live(args.input)
+    write, seen = document.writer_for(args.output), _Seen(LINES_PICTURED if args.html else 0)
+    segments = with_pauses(document.segments()) if live else document.segments()
     with writing(args.output) as output:
-        for window in windows(_lines(args.input, args.encoding)):
-            room = LINES_PICTURED - len(pictured) if args.html else 0
-            explained = args.json or room > 0
-            results = translator.analyse(
-                window, beam=args.beam, lenpen=args.lenpen, nbest=args.nbest, explained=explained
-            )
-            output.writelines(_format(result, args) + "\n" for result in results)
-            output.flush()
-            pictured += results[:room]
-            total += len(results)
-            tally.add(result.decision for result in results if result.decision)
-    tally.report()
+        for line in write(_translated(translator, segments, args, seen)):
+            print(line, file=output, flush=live)
+    seen.tally.report()
     if args.html:
-        write_pictures(args.html, pictured, total)
+        write_pictures(args.html, seen.pictured, seen.total)
+
+
+class _Seen:
+    """What is kept of the results, for the page and the closing remarks."""
+
+    def __init__(self, room: int) -> None:
+        self.room, self.total, self.tally = room, 0, Tally()
+        self.pictured: list[Translation] = []
+
+    def add(self, results: Sequence[Translation]) -> None:
+        self.pictured += results[: self.room]
+        self.room = max(0, self.room - len(results))
+        self.total += len(results)
+        self.tally.add(result.decision for result in results if result.decision)
+
+
+def _translated(
+    translator: Translator, segments: Iterable[str | None], args: Namespace, seen: _Seen
+) -> Iterator[str]:
+    for window in windows(segments):
+        explained = args.json or seen.room > 0
+        results = translator.analyse(
+            window, beam=args.beam, lenpen=args.lenpen, nbest=args.nbest, explained=explained
+        )
+        seen.add(results)
+        yield from (_format(result, args) for result in results)
 
 
 def write_pictures(path: Path, translations: Sequence[Translation], total: int) -> None:
@@ -51,14 +70,6 @@ def write_pictures(path: Path, translations: Sequence[Translation], total: int) 
         total=total,
         parts_shown=PARTS_PICTURED,
     )
-
-
-def _lines(path: Path, encoding: str) -> Iterable[str | None]:
-    if has_set_suffix(path):
-        return read_segments(path, encoding)
-    status = os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else path.stat()
-    lines = read_lines(path, encoding)
-    return lines if stat.S_ISREG(status.st_mode) else with_pauses(lines)
 
 
 def _format(result: Translation, args: Namespace) -> str:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError
-from ..text.nist import Key, Segments, read_versions
-from ..text.reading import name_of, require_equal_counts
+from ..files.reading import name_of, output_encoding, require_equal_counts
+from ..formats.documents import Document
+from ..formats.nist import in_order
+from .in_step import first_slip
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,9 @@ class Outputs:
         """Sets are matched by their ids. Plain lines follow the source's order, if it has ids."""
         sources = [source] if source else []
         roles = {"srcset": sources, "refset": references, "tstset": hypotheses}
+        encodings = {path: output_encoding(path, encoding) for path in hypotheses}
         files = {
-            (path, kind): read_versions(path, encoding, kind)
+            (path, kind): Document.open(path, encodings.get(path, encoding)).versions(kind)
             for kind, paths in roles.items()
             for path in paths
         }
@@ -38,27 +41,29 @@ class Outputs:
         keys = next((list(file[0]) for file in files.values() if isinstance(file[0], dict)), [])
 
         def texts(path: Path, kind: str) -> list[list[str]]:
-            return [_in_order(version, keys, path) for version in files[path, kind]]
+            versions = files[path, kind]
+            return [v if isinstance(v, list) else in_order(v, keys, path) for v in versions]
 
         systems = [
             (name_of(path) + (f" #{number}" if len(files[path, "tstset"]) > 1 else ""), lines)
             for path in hypotheses
             for number, lines in enumerate(texts(path, "tstset"), 1)
         ]
+        wanted = [(path, lines) for path in references for lines in texts(path, "refset")]
+        if not any(line.strip() for _, lines in wanted for line in lines):
+            raise UserError(f"{name_of(references[0])} has only blank lines; give the references")
+        for name, lines in systems:
+            for path, reference in wanted:
+                _require_in_step(name, lines, path, reference)
         return cls(
-            systems,
-            [lines for path in references for lines in texts(path, "refset")],
-            texts(source, "srcset")[0] if source else None,
+            systems, [lines for _, lines in wanted], texts(source, "srcset")[0] if source else None
         )
 
 
-def _in_order(version: Segments | list[str], keys: list[Key], path: Path) -> list[str]:
-    if isinstance(version, list):
-        return version
-    for document, segment in keys:
-        if (document, segment) not in version:
-            raise UserError(
-                f"{path} lacks segment {segment} of document {document}; "
-                "all files must be of the same test set"
-            )
-    return [version[key] for key in keys]
+def _require_in_step(name: str, lines: list[str], path: Path, reference: list[str]) -> None:
+    if slip := first_slip(lines, reference):
+        raise UserError(
+            f"{name} and {name_of(path)} are out of step: line {slip.line} of the first matches "
+            f"line {slip.reference_line} of the second, and later lines are displaced too; "
+            "put both in the order of the source"
+        )

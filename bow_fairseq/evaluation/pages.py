@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from ..atomic import replacing
+from ..files.writing import writing
 
 
 def write_page(path: Path, template: str, **content: Any) -> None:
@@ -16,6 +16,5 @@ def write_page(path: Path, template: str, **content: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    with replacing(path) as draft:
-        page = environment.get_template(template).render(**content)
-        draft.write_text(page, "utf-8", errors="replace")  # file names need not be Unicode
+    with writing(path) as page:
+        page.write(environment.get_template(template).render(**content))

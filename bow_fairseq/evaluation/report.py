@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from .metrics import as_seen
 from .pages import write_page
 from .verdict import Verdict
 from .word_use import bag_of
@@ -30,8 +31,8 @@ def _sentence(verdict: Verdict, index: int) -> dict[str, Any]:
     outputs = verdict.outputs
     systems = []
     for system, (name, lines) in enumerate(outputs.systems):
-        hypothesis = lines[index]
-        reference = outputs.references[verdict.closest[system][index]][index]
+        hypothesis = as_seen(lines[index])
+        reference = as_seen(outputs.references[verdict.closest[system][index]][index])
         systems.append(
             {
                 "name": name,

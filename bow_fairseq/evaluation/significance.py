@@ -1,4 +1,4 @@
-"""Paired bootstrap resampling (Koehn 2004), drawn as sacreBLEU draws it but in flat memory."""
+"""Paired bootstrap resampling (Koehn 2004), two-sided, in flat memory."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -26,9 +26,9 @@ def paired_bootstrap(
         times_drawn = np.bincount(random.choice(sentences, sentences), minlength=sentences)
         scores[:] = [score(sums) for sums in (times_drawn @ counts).tolist()]
     observed = np.array([score(sums) for sums in counts.sum(1).tolist()])
-    gaps = abs(resampled - resampled[:, :1])
-    # Not sacreBLEU's `>`, by which two identical systems differ significantly.
-    as_extreme = (gaps - gaps.mean(0) >= abs(observed - observed[0])).sum(0)
+    # sacreBLEU centres the gaps' absolute values, which about halves p.
+    gaps = resampled - resampled[:, :1]
+    as_extreme = (abs(gaps - gaps.mean(0)) >= abs(observed - observed[0])).sum(0)
     tail = RESAMPLES // 40
     lows, highs = np.sort(resampled, axis=0)[[tail, -1 - tail]].tolist()
     return [

@@ -3,9 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from sacrebleu import BLEU, CHRF
-
-from ..text.scripts import bleu_tokenizer_for
+from .metrics import Bleu, Chrf, Metric
 from .outputs import Outputs
 from .word_use import WordUse, bag_of, closest_reference
 
@@ -23,33 +21,21 @@ class Verdict:
     def __init__(self, outputs: Outputs, lowercase: bool = False, tokenizer: str = "") -> None:
         self.outputs = outputs
         references = outputs.references
-        tokenizer = tokenizer or bleu_tokenizer_for(references[0])
-        bleu = BLEU(lowercase, force=True, tokenize=tokenizer, references=references)
-        self._tokenizer = bleu.tokenizer
+        bleu = Bleu(references, lowercase, tokenizer)
+        self.tokens = bleu.tokens
         self.rows: list[dict[str, Any]] = [{"system": name} for name, _ in outputs.systems]
         self._add_metric("bleu", bleu)
-        self.sentence_chrf = self._add_metric(
-            "chrf", CHRF(lowercase=lowercase, references=references)
-        )
+        self.sentence_chrf = self._add_metric("chrf", Chrf(references, lowercase))
         self.closest: list[list[int]] = []  # for each system and sentence, a reference's index
         self._add_word_use()
 
-    def tokens(self, text: str) -> list[str]:
-        return self._tokenizer(text.rstrip()).split()
-
-    def _add_metric(self, key: str, metric: Any) -> list[list[float]]:
+    def _add_metric(self, key: str, metric: Metric) -> list[list[float]]:
         """Fill in the rows, and return each system's sentence scores."""
-
-        def score(sums: list[Any]) -> float:
-            return metric._compute_score_from_stats(sums).score
-
-        # sacreBLEU's public calls would count the n-grams again for each use of them.
-        statistics = [
-            metric._extract_corpus_statistics(lines, None) for _, lines in self.outputs.systems
-        ]
+        score = metric.from_sums
+        statistics = [metric.counts(lines) for _, lines in self.outputs.systems]
         for row, counts in zip(self.rows, statistics, strict=True):
-            row[key] = metric._aggregate_and_compute(counts).score
-            row[f"{key}_signature"] = str(metric.get_signature())
+            row[key] = metric.from_counts(counts)
+            row[f"{key}_signature"] = metric.signature
         if len(self.rows) > 1:
             from .significance import paired_bootstrap  # numpy would double a lone system's time
 

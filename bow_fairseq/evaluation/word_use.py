@@ -12,8 +12,10 @@ def bag_of(tokens: Iterable[str]) -> Counter[str]:
 
 def closest_reference(hypothesis: Counter[str], references: Sequence[Counter[str]]) -> int:
     """The index of the reference that shares most words with `hypothesis`, for their lengths."""
-    overlaps = [
-        (hypothesis & reference).total() / (hypothesis.total() + reference.total() or 1)
+    overlaps = [  # a blank one loses even to one that shares nothing
+        (hypothesis & reference).total() / (hypothesis.total() + reference.total())
+        if reference
+        else -1
         for reference in references
     ]
     return overlaps.index(max(overlaps))

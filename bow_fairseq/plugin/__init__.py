@@ -1,1 +1,1 @@
-"""Thin adapters between fairseq and the core, and repairs to fairseq."""
+"""Thin adapters between fairseq and the model, and repairs to fairseq."""

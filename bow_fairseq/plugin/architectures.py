@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..core.config import NetworkConfig
+from ..model.config import USUAL_REWARD, NetworkConfig
 from .criterion import CRITERION
 from .learning_rate import SCHEDULER
 from .optimizers import OPTIMIZER
@@ -16,7 +16,7 @@ class Architecture:
     recipe: Mapping[str, Any]  # defaults for fairseq-train's flags
 
     def fill_in(self, args: Any) -> None:
-        for name, value in asdict(self.network).items():
+        for name, value in {**asdict(self.network), "bow_reward": USUAL_REWARD}.items():
             if not hasattr(args, name):
                 setattr(args, name, value)
 

@@ -12,17 +12,19 @@ from fairseq.logging import metrics
 from omegaconf import II
 from torch import Tensor
 
-from ..core.objective import Losses, WeightSchedule, losses_from_scores
-from ..core.sampling import WordSampler
+from ..model.objective import Losses, WeightSchedule, losses_from_scores
+from ..model.sampling import WordSampler
 from .model import option
 
 CRITERION = "bow_cross_entropy"
-BagLossChoice: Any = ChoiceEnum(["paper"])
+BagLossChoice: Any = ChoiceEnum(["paper", "none"])
 
 
 @dataclass
 class BowCriterionConfig(FairseqDataclass):
-    bow_loss: BagLossChoice = option("paper", "form of the bag loss: equations 10 and 12")
+    bow_loss: BagLossChoice = option(
+        "paper", "paper: equations 10 and 12; none: the weight trains only the bag predictor"
+    )
     bow_weight_start: float = option(WeightSchedule.start, "the bag's weight in the first epoch")
     bow_weight_step: float = option(WeightSchedule.step, "what each finished epoch adds to it")
     bow_weight_max: float = option(WeightSchedule.cap, "its cap; 0 trains without the bag")
@@ -41,6 +43,7 @@ class BowCriterion(FairseqCriterion):
         self.schedule = WeightSchedule(
             cfg.bow_weight_start, cfg.bow_weight_step, cfg.bow_weight_max
         )
+        self.papers_loss = str(cfg.bow_loss) == "paper"
         self.label_smoothing = cfg.label_smoothing
         self.sentence_avg = cfg.sentence_avg
         self.sampled_words = cfg.sampled_words
@@ -55,7 +58,8 @@ class BowCriterion(FairseqCriterion):
     ) -> tuple[Tensor, int, dict[str, Any]]:
         losses = self._losses(model, sample)
         weight = self.schedule.at(self.task.finished_epochs)
-        loss = losses.total(weight)
+        counted = losses if self.papers_loss else losses._replace(bag=0 * losses.bag.detach())
+        loss = counted.total(weight)
         tokens, sentences = sample["ntokens"], len(sample["target"])
         sample_size = sentences if self.sentence_avg else tokens
         log = {

@@ -1,20 +1,66 @@
 """The defaults that the plugin gives fairseq's commands. An explicit flag always wins."""
 
-from argparse import Namespace
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+from fairseq import options
 
-from ..core.coverage import USUAL_REWARD
-from ..core.search import WIDEST_BEAM
+from ..allocator import manage_memory
 from .architectures import ARCHITECTURES
 from .criterion import CRITERION
 from .generator import FROM_THE_MODEL
+from .refusals import check_flags
+from .repairs import decoding, preprocessing
+from .repairs.ending import end_quietly
 from .resuming import inherited
+from .wrapping import wrap
 
 # Flags that settle one question together: giving any of them sets aside the recipe's others.
 _BATCH_SIZE = ("batch_size", "max_tokens")
 _DURATION = ("max_epoch", "max_update")
+_METRIC = "--best-checkpoint-metric"
+
+
+def install() -> None:
+    wrap(options, "parse_args_and_arch", _parse_with_defaults)
+
+
+def _parse_with_defaults(
+    original: Any,
+    parser: ArgumentParser,
+    input_args: Sequence[str] | None = None,
+    parse_known: bool = False,
+    suppress_defaults: bool = False,
+    modify_parser: Callable[[ArgumentParser], None] | None = None,
+) -> Any:
+    # An architecture can set only the model's own options, not the optimiser or the batch size.
+    if suppress_defaults:  # fairseq calls back here for its first pass
+        return original(parser, input_args, parse_known, True, modify_parser)
+    flags = {word.split("=")[0] for word in (sys.argv[1:] if input_args is None else input_args)}
+    defaults: dict[str, Any] = {}
+    callers: dict[str, Any] = {}  # defaults that `modify_parser` has set, which win over ours
+
+    def modify(parser: ArgumentParser) -> None:
+        if modify_parser:
+            modify_parser(parser)
+        if not defaults:
+            callers.update(parser._defaults)
+            defaults.update(defaults_for(parser.parse_known_args(input_args)[0], flags))
+        parser.set_defaults(**{**defaults, **callers})
+
+    decoding.adapt_commands()
+    parsed = original(parser, input_args, parse_known, False, modify)
+    args = parsed[0] if parse_known else parsed
+    check_flags(args, flags)
+    settle(args, flags)
+    if input_args is None:  # so this process is a command
+        manage_memory()
+        end_quietly()
+        preprocessing.keep_as_private_as_the_data(args)
+    return parsed
 
 
 def defaults_for(given: Namespace, flags: set[str]) -> dict[str, Any]:
@@ -70,38 +116,15 @@ def settle(args: Namespace, flags: set[str]) -> None:
         args.tpu = False  # fairseq takes --bf16 to mean a TPU
         if _on_cpu(args):  # where our models use bfloat16 unasked, if the processor has it
             args.bf16 = args.memory_efficient_bf16 = args.amp = False
-    if hasattr(args, "beam") and not hasattr(args, "max_epoch"):
-        _settle_generation(args)
-    if not hasattr(args, "max_epoch"):
-        return
-    if getattr(args, "fast", False):  # int8 copies of the weights would go stale
-        raise SystemExit("--fast is for decoding; training is always as fast as it can be")
-    ours = args.criterion == CRITERION
-    if ours and "--best-checkpoint-metric" not in flags:
-        args.best_checkpoint_metric = "nll_loss"  # `loss` holds the growing weight
-    if "--bow-prior" in flags and args.bow_prior and not args.bow_predictor:
-        raise SystemExit("--bow-prior needs --bow-predictor")
-    if getattr(args, "bow_predictor", False):
-        if args.arch == "bow_lstm_paper":
-            raise SystemExit(
-                "bow_lstm_paper is the paper's network; --bow-predictor needs bow_lstm"
-            )
-        # A predictor that nothing trains must not be there to be trusted.
-        args.bow_predictor = ours and args.bow_weight_max > 0
-        if args.bow_predictor and "--bow-reward" not in flags:
-            args.bow_reward = USUAL_REWARD  # not the flag's default, which older checkpoints take
-
-
-def _settle_generation(args: Namespace) -> None:
-    if not 1 <= args.beam <= WIDEST_BEAM:
-        raise SystemExit(f"error: --beam must be from 1 to {WIDEST_BEAM}")
-    if args.replace_unk is None:
-        return
-    if args.post_process or args.print_alignment == "soft":
-        raise SystemExit("error: --replace-unk takes neither --post-process nor soft alignments")
-    if not hasattr(args, "buffer_size") and args.dataset_impl != "raw":
-        raise SystemExit(
-            "error: binarised data has lost its unknown words; for --replace-unk, use "
-            "fairseq-interactive, or give --dataset-impl raw here and to fairseq-preprocess"
-        )
-    args.print_alignment = "hard"  # the only way to have fairseq work the links out
+    if hasattr(args, "max_epoch"):
+        ours = args.criterion == CRITERION
+        if ours and args.best_checkpoint_metric == "loss" and _METRIC not in flags:
+            args.best_checkpoint_metric = "nll_loss"  # `loss` holds the growing weight
+        if getattr(args, "bow_predictor", False):
+            # A predictor that nothing trains must not be there to be trusted.
+            args.bow_predictor = ours and args.bow_weight_max > 0
+    elif hasattr(args, "beam"):
+        if args.replace_unk is not None:
+            args.print_alignment = "hard"  # the only way to have fairseq work the links out
+        if args.num_shards > 1:  # fairseq-generate takes its share by these instead
+            args.distributed_world_size, args.distributed_rank = args.num_shards, args.shard_id

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from fairseq.data import Dictionary
 
+from ..files.reading import read_lines
 from ..symbols import EOS, SPECIAL_SYMBOLS, UNK
-from ..text.reading import read_lines
 
 
 class TextDictionary(Dictionary):

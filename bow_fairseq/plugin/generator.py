@@ -9,8 +9,8 @@ import torch
 from fairseq.dataclass.configs import GenerationConfig
 from torch import Tensor
 
-from ..core.ensemble import Ensemble, default_length_limit
-from ..core.search import SearchOptions, beam_search, sentences_at_once
+from ..model.ensemble import Ensemble, default_length_limit
+from ..model.search import SearchOptions, beam_search, sentences_at_once
 from ..symbols import EOS, PAD
 from .model import BowLstmModel
 

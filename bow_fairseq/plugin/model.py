@@ -1,8 +1,9 @@
 """The network as a fairseq model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,17 +11,15 @@ from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
 from torch import Tensor
 
-from ..core.attention import Memory
-from ..core.config import NetworkConfig
-from ..core.decoder import DecoderState
-from ..core.layers import Dropout
-from ..core.network import Network
-from ..core.objective import network_losses
-from ..core.precision import cpu_has_bfloat16
-from ..core.predictor import prior
-from ..core.sampling import WordSampler
+from ..model.config import USUAL_REWARD, NetworkConfig
+from ..model.layers import Dropout
+from ..model.network import Network, Started
+from ..model.objective import network_losses
+from ..model.precision import cpu_has_bfloat16
+from ..model.sampling import WordSampler
+from .pretrained import load_vectors
+from .wrapping import refusing
 
-Started = tuple[Memory, DecoderState, Tensor | None]  # the last is the prior
 AttentionChoice: Any = ChoiceEnum(["scaled", "lexical", "tanh"])
 StartChoice: Any = ChoiceEnum(["random", "informed"])
 ReadoutChoice: Any = ChoiceEnum(["tied", "context"])
@@ -52,9 +51,12 @@ class BowLstmConfig(FairseqDataclass):
     bow_prior: float = option(
         NetworkConfig.bow_prior, "weight of that bag's log-probabilities in the word scores"
     )
-    bow_reward: float = option(
-        NetworkConfig.bow_reward, "for covering that bag in search; 1 unless given, if there is one"
+    bow_reward: float = option(USUAL_REWARD, "for covering that bag in search, if there is one")
+    share_all_embeddings: bool = option(
+        False, "one table for both sides; needs --joined-dictionary"
     )
+    encoder_embed_path: str = option("", "start from the source's word vectors in this text file")
+    decoder_embed_path: str = option("", "start from the target's word vectors in this text file")
     initial_weights: StartChoice = option(
         "random", "informed: small embeddings, and word scores at the corpus's frequencies"
     )
@@ -66,18 +68,10 @@ class _Encoder(FairseqEncoder):
         self.__dict__["network"] = network  # no submodule, or checkpoints would list it thrice
 
     def forward(self, src_tokens: Tensor, src_lengths: Tensor | None = None) -> Started:
-        network, added = self.network, None
-        encoding = network.encoder(src_tokens)
-        if network.prior_weight:
-            logits = network.predictor.all_words(encoding, network.decoder.output_weight)
-            added = prior(logits, network.prior_weight)
-        memory, state = network.decoder.start(encoding)
-        return memory, state, added
+        return self.network.start(src_tokens)
 
     def reorder_encoder_out(self, encoder_out: Started, new_order: Tensor) -> Started:
-        memory, state, added = encoder_out
-        added = None if added is None else added.index_select(0, new_order)
-        return memory.select(new_order), state.select(new_order), added
+        return encoder_out.select(new_order)
 
 
 class _Decoder(FairseqIncrementalDecoder):
@@ -88,13 +82,13 @@ class _Decoder(FairseqIncrementalDecoder):
     def extract_features(
         self, prev_output_tokens: Tensor, encoder_out: Started, incremental_state: Any = None
     ) -> tuple[Tensor, dict[str, Any]]:
-        memory, state, _ = encoder_out
+        attended, state, _ = encoder_out
         decoder = self.network.decoder
         if incremental_state is None:
-            features, attention = decoder(prev_output_tokens, memory, state)
+            features, attention = decoder(prev_output_tokens, attended, state)
         else:
             state = self.get_incremental_state(incremental_state, "lstm") or state
-            features, attention, state = decoder.step(prev_output_tokens[:, -1:], memory, state)
+            features, attention, state = decoder.step(prev_output_tokens[:, -1:], attended, state)
             self.set_incremental_state(incremental_state, "lstm", state)
         return features, {"attn": [attention]}
 
@@ -105,8 +99,7 @@ class _Decoder(FairseqIncrementalDecoder):
         self, prev_output_tokens: Tensor, encoder_out: Started, incremental_state: Any = None
     ) -> tuple[Tensor, dict[str, Any]]:
         features, extra = self.extract_features(prev_output_tokens, encoder_out, incremental_state)
-        scores, added = self.output_layer(features), encoder_out[2]
-        return scores if added is None else scores + added[:, None], extra
+        return encoder_out.votes.add_to(self.output_layer(features)), extra
 
     def reorder_incremental_state(self, incremental_state: Any, new_order: Tensor) -> None:
         if state := self.get_incremental_state(incremental_state, "lstm"):
@@ -115,7 +108,7 @@ class _Decoder(FairseqIncrementalDecoder):
 
 class BowLstmModel(FairseqEncoderDecoderModel):
     computes_losses = True
-    starts_informed = False
+    settings: Mapping[str, Any] = {}
     mixed_precision = False  # on a CPU; a GPU has fairseq's own flags
 
     def __init__(self, network: Network, source_dictionary: Any, target_dictionary: Any) -> None:
@@ -129,10 +122,29 @@ class BowLstmModel(FairseqEncoderDecoderModel):
         settings = cfg if isinstance(cfg, Mapping) else vars(cfg)
         config = NetworkConfig.from_settings(settings)
         source, target = task.source_dictionary, task.target_dictionary
+        if config.share_all_embeddings and (
+            source != target or config.encoder_embed_dim != config.decoder_embed_dim
+        ):
+            raise SystemExit(
+                "error: --share-all-embeddings needs data from `fairseq-preprocess "
+                "--joined-dictionary`, and one embedding size on both sides"
+            )
         model = cls(Network(config, len(source), len(target)), source, target)
         model.mixed_precision = cpu_has_bfloat16() and not getattr(task.cfg, "float32", False)
-        model.starts_informed = str(settings.get("initial_weights")) == "informed"
+        model.settings = dict(settings)
         return model
+
+    def start_learning(self, word_counts: Callable[[], Tensor]) -> None:
+        """Give a network that has learned nothing yet the first weights that were asked for."""
+        if self.network.decoder.output_bias.any():
+            return
+        if str(self.settings.get("initial_weights")) == "informed":
+            self.network.start_informed(word_counts())
+        for side in ("encoder", "decoder"):
+            if path := self.settings.get(f"{side}_embed_path"):
+                table = getattr(self.network, side).embedding.weight
+                with refusing():
+                    load_vectors(Path(path), getattr(self, side).dictionary, table)
 
     def forward(
         self,

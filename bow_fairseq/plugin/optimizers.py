@@ -5,9 +5,10 @@ from typing import Any
 
 import torch
 from fairseq.optim import FairseqOptimizer
-from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
+from fairseq.optim.adam import Adam, FairseqAdam, FairseqAdamConfig
 
-from ..core.adam import Update, WhitenedAdam, adam_step
+from ..model.adam import Update, WhitenedAdam, adam_step
+from .wrapping import wrap
 
 OPTIMIZER = "bow_whitened_adam"
 
@@ -21,6 +22,17 @@ class FairseqWhitenedAdam(FairseqAdam):
     def __init__(self, cfg: WhitenedAdamConfig, params: Any) -> None:
         FairseqOptimizer.__init__(self, cfg)
         self._optimizer = WhitenedAdam(params, self.optimizer_config)
+
+
+def install() -> None:
+    wrap(Adam, "step", _step_fused)
+
+
+def _step_fused(original: Any, optimizer: Any, closure: Any = None) -> Any:
+    # fairseq's Adam makes seven passes over each parameter.
+    if closure is None and can_fuse(optimizer):
+        return fused_step(optimizer)
+    return original(optimizer, closure)
 
 
 def can_fuse(optimizer: Any) -> bool:

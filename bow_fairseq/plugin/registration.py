@@ -6,7 +6,7 @@ from fairseq import criterions, models, optim, tasks
 from fairseq.data import encoders
 from fairseq.optim import lr_scheduler
 
-from . import repairs
+from . import defaults, divergence, events, learning_rate, optimizers, repairs
 from .architectures import ARCHITECTURES
 from .criterion import CRITERION, BowCriterion, BowCriterionConfig
 from .detokenizer import DETOKENIZER, DetokenizerConfig, SubwordDetokenizer
@@ -29,4 +29,5 @@ def register_once() -> None:
     # Only the task learns the epoch and chooses the generator, and users give no --task.
     del tasks.TASK_REGISTRY["translation"]
     tasks.register_task("translation", dataclass=BowTranslationConfig)(BowTranslationTask)
-    repairs.install()
+    for part in (repairs, defaults, divergence, events, learning_rate, optimizers):
+        part.install()

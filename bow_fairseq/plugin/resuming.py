@@ -4,8 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..core.checkpoint import read_checkpoint
 from ..errors import UserError
+from ..storage.checkpoints import read_checkpoint
 
 
 def starting_point(args: Namespace) -> tuple[Path | None, bool]:
@@ -29,8 +29,8 @@ def inherited(args: Namespace, recipe: dict[str, Any]) -> dict[str, Any]:
         return {}  # reported when fairseq comes to load it
     if not stored or not isinstance(stored["model"], dict) or "attention" not in stored["model"]:
         return {}
-    defaults = {"attention": stored["model"]["attention"]}
-    defaults["bow_prior"] = stored["model"].get("bow_prior", 0.0)
+    kept = ("attention", "bow_prior", "share_all_embeddings")
+    defaults = {name: stored["model"][name] for name in kept}
     optimizer = stored["optimizer"]
     if isinstance(optimizer, Namespace):  # as fairseq stores SGD and its other older optimisers
         optimizer = vars(optimizer)

@@ -1,23 +1,28 @@
 """fairseq's translation task, made to know the epoch and to keep every sentence."""
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq.sequence_scorer import SequenceScorer
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from sacrebleu import BLEU
 from torch import Tensor
 
-from ..core.checkpoint import check_stamp, stamp
+from ..evaluation.metrics import LONGEST_NGRAM, RANKING_SHARE, ngram_order
+from ..storage.checkpoints import check_stamp, stamp
 from ..symbols import EOS, UNK
 from ..text.vocabulary import fingerprint
 from .dictionary import TextDictionary
+from .events import Validated, announce, figures_of
 from .generator import Generator, empty_translation, with_length_limit
 from .model import BowLstmModel, option
-from .repairs.wrapping import refusing
+from .wrapping import refusing
 
 LONGEST_SOURCE = 4096  # tokens, in decoding
 _COUNTED_SENTENCES = 100_000
@@ -40,6 +45,7 @@ class BowTranslationTask(TranslationTask):
         self._building_model = False
         self._model: Any = None
         self._validated = 0.0, 0  # nats and tokens
+        self._validation_began = 0.0
         self._copies_unknown_words = False
         self._source_words = len(src_dict)
         self._dictionaries = {
@@ -109,8 +115,8 @@ class BowTranslationTask(TranslationTask):
             batches.epoch = max(epoch, 1)
         self._training_batches = batches
         # Now: after any checkpoint is loaded, and before --fp16 copies the weights.
-        if getattr(self._model, "starts_informed", False):
-            self._model.network.start_informed(self.word_counts)
+        if isinstance(self._model, BowLstmModel):
+            self._model.start_learning(lambda: self.word_counts)
         return batches
 
     def _room_for_all(self, dataset: Any, limits: dict[str, Any]) -> dict[str, Any]:
@@ -127,7 +133,31 @@ class BowTranslationTask(TranslationTask):
         return {**limits, "max_positions": None, "max_tokens": tokens}
 
     def begin_valid_epoch(self, epoch: int, model: Any) -> None:
-        self._validated = 0.0, 0
+        self._validated, self._validation_began = (0.0, 0), time.monotonic()
+
+    def post_validate(self, model: Any, stats: dict[str, Any], meters: Any) -> None:
+        if "bleu" in stats and (order := self._bleu_order) < LONGEST_NGRAM:
+            # fairseq's BLEU is 0 for every checkpoint where references lack four-word phrases.
+            counts, totals, written, wanted = (
+                np.asarray(meters[f"_bleu_{name}"].sum).tolist()
+                for name in ("counts", "totals", "sys_len", "ref_len")
+            )
+            score = BLEU.compute_bleu(
+                counts, totals, written, wanted, "exp", max_ngram_order=order
+            ).score
+            stats["bleu"] = round(score, 2)
+        seconds = time.monotonic() - self._validation_began
+        announce(Validated(stats["num_updates"], seconds, figures_of(stats)))
+
+    @cached_property
+    def _bleu_order(self) -> int:
+        (pairs, *_) = (
+            each for name, each in self.datasets.items() if name != self.cfg.train_subset
+        )
+        rows = (pairs.tgt[row] for row in range(len(pairs)))
+        texts = (self.tgt_dict.string(row, self.cfg.eval_bleu_remove_bpe) for row in rows)
+        words = (self.tokenizer.decode(text) if self.tokenizer else text for text in texts)
+        return ngram_order([len(text.split()) for text in words], RANKING_SHARE)
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
         loss, size, log = super().valid_step(sample, model, criterion)

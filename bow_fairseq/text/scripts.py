@@ -7,13 +7,24 @@ from functools import cache
 from typing import Any
 
 _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_OTHER_UNSPACED = "\u3040-\u30ff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # kana, Thai, Lao...
+_SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer
+_OTHER_UNSPACED = f"\u3040-\u30ff{_SOUTHEAST_ASIAN}"  # and kana
+# Tibetan, Tai, Balinese, Yi and Javanese too. Stored selectors count these in words.
+_SCORED_BY_CHARACTER = (
+    f"{_OTHER_UNSPACED}\u0f00-\u0fff\u1950-\u19df\u1a20-\u1aaf\u1b00-\u1b7f"
+    "\ua000-\ua4cf\ua980-\ua9df\uaa80-\uaadf"
+)
 _WIDE_PUNCTUATION = "\u3000-\u303f\uff00-\uff65"
 _UNSPACED = re.compile(f"[{_HAN}{_OTHER_UNSPACED}{_WIDE_PUNCTUATION}]")
 
 
 def is_unspaced(character: str) -> bool:
     return bool(_UNSPACED.match(character))
+
+
+def spaces_sentences_only(character: str) -> bool:
+    """True of scripts whose words run together, and whose sentences end with a space."""
+    return bool(re.match(f"[{_SOUTHEAST_ASIAN}]", character))
 
 
 def count_unspaced(text: str) -> int:
@@ -39,8 +50,8 @@ def is_chinese(lines: Iterable[str]) -> bool:
 def bleu_tokenizer_for(lines: Iterable[str]) -> str:
     """sacreBLEU's tokenizer for this text: `zh`, `char` for other unspaced scripts, or `13a`."""
     text = "\n".join(lines)
-    han, other = (len(re.findall(f"[{script}]", text)) for script in (_HAN, _OTHER_UNSPACED))
-    spaced_words = len(re.findall(rf"[^\W\d{_HAN}{_OTHER_UNSPACED}]+", text))
+    han, other = (len(re.findall(f"[{script}]", text)) for script in (_HAN, _SCORED_BY_CHARACTER))
+    spaced_words = len(re.findall(rf"[^\W\d{_HAN}{_SCORED_BY_CHARACTER}]+", text))
     if 2 * (han + other) <= spaced_words:
         return "13a"
     return "char" if 5 * other > han else "zh"

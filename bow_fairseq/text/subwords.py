@@ -92,8 +92,15 @@ class Subwords:
     def split(self, text: str) -> list[str]:
         if WORD_START in text or _ESCAPE in text:
             text = text.translate(_ESCAPE_TABLE)
-        pieces = self._processor.encode(text, out_type=str)
+        pieces = self._processor.encode(text, return_type=str)
         return list(map(self._renamed.get, pieces, pieces)) if self._renamed else pieces
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where in `text` each token of `split` comes from."""
+        places = [at for at, each in enumerate(text) for _ in _ESCAPES.get(each, each)]
+        places.append(len(text))
+        found = self._processor.encode(text.translate(_ESCAPE_TABLE), return_type="offset_mapping")
+        return [(places[start], places[end]) for start, end in found["offsets"]]
 
     def join(self, tokens: Sequence[str]) -> str:
         pieces = [self._piece_of.get(token, token) for token in tokens]

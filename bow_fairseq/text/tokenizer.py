@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..symbols import UNK
+from .invisible import visible, visible_places
 from .scripts import is_unspaced
 from .subwords import WORD_START, Subwords
 from .vocabulary import Vocabulary
@@ -22,9 +24,28 @@ class Word(NamedTuple):
 class Tokenizer:
     vocabulary: Vocabulary
     subwords: Subwords | None  # without them, tokens are what white space separates
+    word_breaks: bool = False  # learned with the zero-width spaces of Khmer and its like
 
     def split(self, text: str) -> list[str]:
+        """Every character counts, as it must in a target."""
         return self.subwords.split(text) if self.subwords else text.split()
+
+    def read(self, text: str) -> list[str]:
+        """A source's tokens: those of the text that a person sees."""
+        return self.split(visible(text, self.word_breaks))
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where each token of `read` stands in `text` as it was written, not as it is folded."""
+        seen = visible(text, self.word_breaks)
+        places = [*visible_places(text, self.word_breaks), len(text)]
+        words = (word.span() for word in re.finditer(r"\S+", seen))
+        spans = self.subwords.spans(seen) if self.subwords else words
+        return [(places[a], places[b - 1] + 1 if b > a else places[a]) for a, b in spans]
+
+    def knows(self, word: str) -> bool:
+        """True if `word` is one token, and so was common in training."""
+        tokens = self.split(word)
+        return len(tokens) == 1 and self.vocabulary.indices(tokens) != [UNK]
 
     def join(self, tokens: Sequence[str]) -> str:
         """The text of `tokens`, always on one line."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..errors import UserError
+from ..files.reading import read_lines
 from ..symbols import SPECIAL_SYMBOLS, UNK
-from .reading import read_lines
 
 
 def fingerprint(symbols: Sequence[str]) -> str:

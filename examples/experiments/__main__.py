@@ -11,9 +11,9 @@ from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bow_fairseq.atomic import locked
 from bow_fairseq.errors import UserError
-from bow_fairseq.text.reading import read_lines
+from bow_fairseq.files.reading import read_lines
+from bow_fairseq.files.writing import locked
 
 from .report import plot, rows_of, table
 from .runs import Corpus, Run, Setting

@@ -6,15 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from sacrebleu import BLEU, CHRF
 
+from bow_fairseq.evaluation.metrics import Bleu, Chrf, Metric
 from bow_fairseq.evaluation.significance import paired_bootstrap
 from bow_fairseq.evaluation.word_use import WordUse, bag_of
-from bow_fairseq.text.scripts import bleu_tokenizer_for
 
 from .runs import Run
 
@@ -38,39 +36,32 @@ def rows_of(runs: Sequence[Run], lowercase: bool) -> list[Row]:
     corpus = runs[0].corpus
     judged = corpus.held_out[-1]
     references = {split: [corpus.sides(split)[1]] for split in corpus.held_out}
-    tokenizer = bleu_tokenizer_for(references[judged][0])
-    valid, bleu = (
-        BLEU(lowercase, force=True, tokenize=tokenizer, references=references[split])
-        for split in ("valid", judged)
-    )
-    chrf = CHRF(lowercase=lowercase, references=references[judged])
+    valid, bleu = (Bleu(references[split], lowercase) for split in ("valid", judged))
+    chrf = Chrf(references[judged], lowercase)
     grid: dict[float | None, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         grid[run.budget][run.name].append(run)
 
-    def score(sums: list[Any]) -> float:
-        return bleu._compute_score_from_stats(sums).score
-
-    def mean(metric: BLEU | CHRF, seeds: list[Run], split: str) -> float:
-        return statistics.mean(metric.corpus_score(run.output(split), None).score for run in seeds)
+    def mean(metric: Metric, seeds: list[Run], split: str) -> float:
+        return statistics.mean(metric.score(run.output(split)) for run in seeds)
 
     def bags(lines: Sequence[str]) -> list[Counter[str]]:
-        return [bag_of(bleu.tokenizer(line).split()) for line in lines]
+        return [bag_of(bleu.tokens(line)) for line in lines]
 
     wanted = bags(references[judged][0])
     rows = []
     for minutes, settings in grid.items():
         counts = [
-            np.array([bleu._extract_corpus_statistics(run.output(judged), None) for run in seeds])
+            np.array([bleu.counts(run.output(judged)) for run in seeds])
             for seeds in settings.values()
         ]
         # A sentence is drawn with all of its seeds' translations: they are not independent.
-        tests = paired_bootstrap([each.sum(0).tolist() for each in counts], score)
+        tests = paired_bootstrap([each.sum(0).tolist() for each in counts], bleu.from_sums)
         for (name, seeds), each, test in zip(settings.items(), counts, tests, strict=True):
             seconds = statistics.mean(
                 json.loads(run.record.read_text())["seconds"] for run in seeds
             )
-            by_seed = [score(sums) for sums in each.sum(1).tolist()]
+            by_seed = [bleu.from_sums(sums) for sums in each.sum(1).tolist()]
             figures = mean(valid, seeds, "valid"), by_seed, mean(chrf, seeds, judged)
             written, expected = each.sum((0, 1))[:2]
             words = WordUse.of(

@@ -13,10 +13,11 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
-from bow_fairseq.atomic import replacing
 from bow_fairseq.errors import UserError
-from bow_fairseq.stored import write_json
-from bow_fairseq.text.reading import read_lines, read_pairs
+from bow_fairseq.files.reading import read_lines
+from bow_fairseq.files.writing import replacing
+from bow_fairseq.formats.pairs import read_pairs
+from bow_fairseq.storage.headers import write_json
 from bow_fairseq.text.subwords import Subwords
 
 from ..tokens import hypotheses

@@ -4,14 +4,14 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 
-from ...selection.comparison import Comparison, compare_variants
-from ...text.reading import read_pairs
+from ...variants.comparison import Comparison, compare_variants
 from ..columns import as_columns
+from ..files import opening_corpora
 
 
 def run(args: Namespace) -> None:
-    corpora = {name: read_pairs(paths, args.encoding) for name, paths in args.variants.items()}
-    found = compare_variants(corpora)
+    with opening_corpora(args.encoding) as corpus_of:
+        found = compare_variants({k: corpus_of([v]).texts() for k, v in args.variants.items()})
     print(json.dumps(asdict(found), indent=2, ensure_ascii=False) if args.json else as_text(found))
 
 

@@ -6,37 +6,48 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from ...selection.selector import Selector
-from ...text.nist import has_set_suffix, read_segments
-from ...text.reading import aligned, read_lines
-from ..destinations import check_destinations, json_line, writing
+from ...errors import UserError
+from ...files.reading import aligned, can_reread
+from ...files.writing import writing
+from ...formats.documents import LINES, Document, format_of
+from ...variants.selector import Selector
+from ..files import guard, json_line
 from ..tally import Tally
+from .outputs import engines_lines
 
 _LINES_AT_ONCE = 1024
 
+Rows = Iterator[tuple[str, ...]]
+
 
 def run(args: Namespace) -> None:
-    engines = [name for name, _ in args.engine]
     paths = [args.input, *(Path(path) for _, path in args.engine)]
-    check_destinations([args.output], paths)
+    guard([args.output], paths)
+    if args.json and format_of(args.output) != LINES:
+        raise UserError(f"{args.output} would be a NIST set, which holds no --json")
     selector, tally = Selector.load(args.selector), Tally()
-    selector.check(engines, args.rule)
-    if all(path.is_file() for path in paths):  # a missing line shifts all that follow it
-        deque(_rows(paths, args.encoding), 0)
-    rows = _rows(paths, args.encoding)
+    selector.check([name for name, _ in args.engine], args.rule)
+    if all(map(can_reread, paths)):  # a missing line shifts all that follow it
+        deque(_rows(paths, args.encoding)[1], 0)
+    source, rows = _rows(paths, args.encoding)
+    write = source.writer_for(args.output)
     with writing(args.output) as output:
-        while window := list(islice(rows, _LINES_AT_ONCE)):
-            sources, *texts = zip(*window, strict=True)
-            outputs = dict(zip(engines, texts, strict=True))
-            decisions = selector.select(sources, outputs, rule=args.rule, explained=args.json)
-            for source, each in zip(sources, decisions, strict=True):
-                record = {"source": source, "translation": each.text, **each.as_json()}
-                print(json_line(record) if args.json else each.text, file=output)
-            tally.add(decisions)
+        output.writelines(f"{line}\n" for line in write(_selected(selector, rows, args, tally)))
     tally.report()
 
 
-def _rows(paths: Sequence[Path], encoding: str) -> Iterator[tuple[str, ...]]:
-    read_source = read_segments if has_set_suffix(paths[0]) else read_lines
-    outputs = (read_lines(path, encoding) for path in paths[1:])
-    return aligned(paths, [read_source(paths[0], encoding), *outputs])
+def _rows(paths: Sequence[Path], encoding: str) -> tuple[Document, Rows]:
+    source = Document.open(paths[0], encoding)
+    outputs = (engines_lines(path, encoding, source) for path in paths[1:])
+    return source, aligned(paths, [source.segments(), *outputs])
+
+
+def _selected(selector: Selector, rows: Rows, args: Namespace, tally: Tally) -> Iterator[str]:
+    while window := list(islice(rows, _LINES_AT_ONCE)):
+        sources, *texts = zip(*window, strict=True)
+        outputs = {name: own for (name, _), own in zip(args.engine, texts, strict=True)}
+        decisions = selector.select(sources, outputs, rule=args.rule, explained=args.json)
+        tally.add(decisions)
+        for source, each in zip(sources, decisions, strict=True):
+            record = {"source": source, "translation": each.text, **each.as_json()}
+            yield json_line(record) if args.json else each.text

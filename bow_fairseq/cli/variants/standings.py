@@ -1,9 +1,9 @@
 """What a new selector found on the development set."""
 
-from ...selection import RULES
-from ...selection.evidence import MERGED
-from ...selection.fitting import WITHOUT_MERGED
-from ...selection.tuning import Tuning
+from ...variants import RULES
+from ...variants.evidence import MERGED
+from ...variants.fitting import WITHOUT_MERGED
+from ...variants.tuning import Tuning
 from ..columns import as_columns
 
 

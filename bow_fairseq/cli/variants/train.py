@@ -4,22 +4,22 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from ...workflows.training.monitor import Progress
-from ...workflows.variants.training import train_system
+from ...training.systems import train_system
+from ..files import opening_corpora
 from ..train import Terminal
 from .standings import standings
 
-_PASSED_ON = ("engines", "minutes", "epochs", "seed", "aligner", "encoding", "device")
+_PASSED_ON = ("engines", "minutes", "epochs", "seed", "aligner", "device", "threads")
 
 
 def run(args: Namespace) -> None:
-    with closing(Terminal()) as terminal:
+    with opening_corpora(args.encoding) as corpus_of, closing(Terminal()) as terminal:
         selector = train_system(
-            args.variants,
-            args.valid,
+            {name: corpus_of([paths]) for name, paths in args.variants.items()},
+            corpus_of(args.valid),
             args.out,
             merged=not args.no_merged,
-            show=lambda done: terminal.show(Progress(done)),
+            progress=terminal.show,
             **{name: getattr(args, name) for name in _PASSED_ON},
         )
     print(standings(selector.tuning))

@@ -1,18 +1,8 @@
-"""Every patch to fairseq itself, each with its cause. All else is done by subclassing."""
+"""Patches that mend fairseq's faults, each with its cause. They add no feature."""
 
-from . import command_line, data, decoding, literals, loading, preprocessing, ranks, saving, steps
+from . import data, decoding, ending, literals, loading, preprocessing, ranks, saving, steps
 
 
 def install() -> None:
-    for part in (
-        command_line,
-        data,
-        decoding,
-        literals,
-        loading,
-        preprocessing,
-        ranks,
-        saving,
-        steps,
-    ):
+    for part in (data, decoding, ending, literals, loading, preprocessing, ranks, saving, steps):
         part.install()

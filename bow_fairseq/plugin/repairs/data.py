@@ -10,7 +10,7 @@ from fairseq.file_chunker_utils import ChunkLineIterator
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from .wrapping import wrap
+from ..wrapping import wrap
 
 
 def install() -> None:

@@ -1,16 +1,19 @@
 """`fairseq-generate` and `fairseq-interactive`."""
 
 import logging
+import math
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from fairseq import scoring, utils
+from fairseq.ngram_repeat_block import NGramRepeatBlock
+from torch import Tensor
 
-from ...atomic import replacing
-from ...text.reading import read_lines
-from .wrapping import refusing, running, wrap
+from ...files.reading import read_lines
+from ...files.writing import replacing_alone
+from ..wrapping import refusing, running, wrap
 
 logger = logging.getLogger(__name__)
 
@@ -19,6 +22,7 @@ def install() -> None:
     wrap(scoring, "build_scorer", _explain_score)
     wrap(utils, "load_align_dict", _copy_without_a_dictionary)
     wrap(utils, "replace_unk", _replace_by_links)
+    wrap(NGramRepeatBlock, "_no_repeat_ngram", _block_repeats)
 
 
 def adapt_commands() -> None:
@@ -51,6 +55,19 @@ def _replace_by_links(original: Any, hypothesis: str, source: str, links: Any, *
     return original(hypothesis, source, places, *more)
 
 
+def _block_repeats(
+    original: Any, block: Any, tokens: Tensor, scores: Tensor, batch: int, beam: int, step: int
+) -> Tensor:
+    # It looks for the last words at the end of the buffer, where there is only padding.
+    size, written = block.no_repeat_ngram_size, tokens[:, 1 : step + 1]
+    if step >= size:
+        grams = written.unfold(1, size, 1)
+        again = (grams[..., :-1] == written[:, None, step - size + 1 :]).all(-1)
+        rows, places = again.nonzero(as_tuple=True)
+        scores[rows, grams[rows, places, -1]] = -math.inf
+    return scores
+
+
 def _write_results_whole(original: Any, args: Any) -> Any:
     # A file of results that a kill has cut short looks like any other.
     if not getattr(args, "results_path", None):
@@ -58,7 +75,8 @@ def _write_results_whole(original: Any, args: Any) -> Any:
     name = f"generate-{args.gen_subset}.txt"
     folder = Path(args.results_path)
     folder.mkdir(parents=True, exist_ok=True)
-    with replacing(folder / name) as draft:
+    shard = f".{args.shard_id}" if args.num_shards > 1 else ""  # or each would replace the last
+    with refusing(), replacing_alone(folder / f"generate-{args.gen_subset}{shard}.txt") as draft:
         scratch = draft.with_suffix(".folder")
         args.results_path = str(scratch)
         scorer = original(args)

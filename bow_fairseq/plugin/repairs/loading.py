@@ -11,10 +11,13 @@ from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 from fairseq.trainer import Trainer
 
-from ...core.checkpoint import allow_fairseq_types, check_format, read_restricted
 from ...errors import UserError
+from ...storage.checkpoints import allow_fairseq_types, check_format, read_restricted
+from ...storage.migrations import upgrade_checkpoint
+from ..resuming import starting_point
+from ..wrapping import refusing, running, wrap
 from .saving import claim
-from .wrapping import refusing, running, wrap
+from .steps import excuse_the_warm_up
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +30,7 @@ def install() -> None:
     wrap(checkpoint_utils, "load_checkpoint_to_cpu", _vet_first)
     wrap(checkpoint_utils, "load_checkpoint", _resume)
     wrap(Trainer, "load_checkpoint", _check_dictionaries)
+    wrap(Trainer, "load_checkpoint", _start_afresh)
     wrap(Trainer, "state_dict", _store_patience)
 
 
@@ -55,7 +59,7 @@ def _calls_a_resolver(settings: Any) -> bool:
 def _vet_first(original: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
     # A cut-off file ends in a traceback, and some builds of fairseq unpickle anything.
     _vetted(path)
-    return original(path, *args, **kwargs)
+    return upgrade_checkpoint(original(path, *args, **kwargs))
 
 
 def _check_dictionaries(original: Any, trainer: Any, path: str, *args: Any, **kwargs: Any) -> Any:
@@ -65,12 +69,31 @@ def _check_dictionaries(original: Any, trainer: Any, path: str, *args: Any, **kw
     return original(trainer, path, *args, **kwargs)
 
 
+def _start_afresh(
+    original: Any, trainer: Any, path: str, reset_optimizer: bool = False, *args: Any, **kwargs: Any
+) -> Any:
+    # Fine-tuning inherits the parent's clock, and an average that the checkpoint lacks is
+    # started from weights that have just been deleted.
+    ema = trainer.cfg.ema
+    stored = _vetted(path).get("extra_state", {}) if PathManager.isfile(path) else {}
+    new_average = bool(ema.store_ema and stored and "ema" not in stored)
+    ema.store_ema &= not new_average
+    state = original(trainer, path, reset_optimizer, *args, **kwargs)
+    ema.store_ema |= new_average  # which the trainer now builds from the loaded weights
+    if reset_optimizer:
+        trainer._previous_training_time = 0
+    return state
+
+
 def _resume(original: Any, cfg: Any, trainer: Any, **more: Any) -> Any:
     if trainer.data_parallel_rank == 0 and not cfg.no_save:
         claim(Path(cfg.save_dir), trainer.checkpoint_suffix)
+    if cfg.finetune_from_model and starting_point(cfg)[0] == Path(cfg.finetune_from_model):
+        _vetted(cfg.finetune_from_model)
     stored, batches = original(cfg, trainer, **more)
     if stored is None:
         _require_no_named_start(cfg)
+    excuse_the_warm_up(trainer)
     # The count of bad validations is kept on a function, and starts again with each process.
     patience = (stored or {}).get("patience") or {}
     if not trainer.get_num_updates() or patience.pop("limits", None) != _limits(trainer):

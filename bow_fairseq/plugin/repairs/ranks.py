@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from fairseq.distributed import utils as distributed
 
-from .wrapping import wrap
+from ..wrapping import wrap
 
 _FROM_TORCHRUN = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "RANK")
 

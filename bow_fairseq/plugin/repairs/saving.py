@@ -1,6 +1,5 @@
-"""Saving checkpoints: whole, by one run at a time, and never a ruined model over a good one."""
+"""Saving checkpoints: whole, and by one run at a time."""
 
-import math
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -9,18 +8,15 @@ import torch
 from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 
-from ...atomic import locked, replacing
-from .wrapping import refusing, wrap
+from ...files.writing import locked, replacing
+from ..wrapping import refusing, wrap
 
-_LARGEST_WEIGHT = 1e4
-_WORST_LOSS = 5  # times that of guessing evenly
 _claimed = ExitStack()
 
 
 def install() -> None:
     wrap(PathManager, "copy", _copy_atomically)
     wrap(checkpoint_utils, "torch_persistent_save", _save_once)
-    wrap(checkpoint_utils, "save_checkpoint", _unless_diverged)
 
 
 def claim(folder: Path, suffix: str) -> None:
@@ -49,14 +45,3 @@ def _save_once(original: Any, state: Any, path: str, async_write: bool = False) 
             torch.save(state, file)
         except RuntimeError as error:  # from closing the archive, which hides a full disk
             raise error.__context__ or error from None
-
-
-def _unless_diverged(original: Any, cfg: Any, trainer: Any, batches: Any, score: Any) -> Any:
-    # Whatever the weights have become, they are saved as checkpoint_last.pt.
-    largest = [each.detach().abs().max() for each in trainer.model.parameters() if each.numel()]
-    sound = all(each < _LARGEST_WEIGHT for each in largest) and math.isfinite(score or 0)
-    loss = getattr(trainer.task, "validation_loss_ratio", 0.0)
-    at_stake = Path(cfg.save_dir, f"checkpoint_last{trainer.checkpoint_suffix}.pt").exists()
-    if not sound or not loss < (_WORST_LOSS if at_stake else math.inf):
-        raise FloatingPointError("the weights are ruined, so the earlier checkpoints are kept")
-    return original(cfg, trainer, batches, score)

@@ -1,28 +1,17 @@
-"""The training step."""
+"""The training step, and when the trainer stops."""
 
 from typing import Any
 
 import torch
-from fairseq.optim.adam import Adam
 from fairseq.trainer import Trainer
 
-from ..learning_rate import BudgetSchedule, budget_spent
 from ..model import BowLstmModel
-from ..optimizers import can_fuse, fused_step
-from .wrapping import wrap
+from ..wrapping import wrap
 
 
 def install() -> None:
-    wrap(Trainer, "lr_step_update", _tell_schedule_the_budget)
     wrap(Trainer, "train_step", _stop_when_out_of_memory)
-    wrap(Adam, "step", _step_fused)
-
-
-def _tell_schedule_the_budget(original: Any, trainer: Any) -> Any:
-    # A scheduler is told neither the length of an epoch nor the time trained.
-    if isinstance(trainer.lr_scheduler, BudgetSchedule):
-        trainer.lr_scheduler.spent = budget_spent(trainer)
-    return original(trainer)
+    wrap(Trainer, "lr_step", _step_and_excuse_the_warm_up)
 
 
 def _stop_when_out_of_memory(
@@ -40,8 +29,15 @@ def _stop_when_out_of_memory(
         ) from None
 
 
-def _step_fused(original: Any, optimizer: Any, closure: Any = None) -> Any:
-    # fairseq's Adam makes seven passes over each parameter.
-    if closure is None and can_fuse(optimizer):
-        return fused_step(optimizer)
-    return original(optimizer, closure)
+def _step_and_excuse_the_warm_up(original: Any, trainer: Any, *args: Any, **kwargs: Any) -> Any:
+    rate = original(trainer, *args, **kwargs)
+    excuse_the_warm_up(trainer)
+    return rate
+
+
+def excuse_the_warm_up(trainer: Any) -> None:
+    # --stop-min-lr takes a rate that has yet to rise for one that has run out.
+    limits, schedule = trainer.cfg.optimization, trainer.lr_scheduler
+    least = vars(trainer).setdefault("given_stop_min_lr", limits.stop_min_lr)
+    early = trainer.get_num_updates() < (getattr(schedule.cfg, "warmup_updates", None) or 0)
+    limits.stop_min_lr = -1.0 if getattr(schedule, "warming_up", early) else least

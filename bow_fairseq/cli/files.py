@@ -1,0 +1,43 @@
+"""A command's inputs and outputs: checked before any work."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..files.destinations import check_destinations
+from ..files.privacy import withheld_from, withhold
+from ..formats.corpus import Corpus
+from ..storage.headers import require_not_stored
+
+# JSON may leave these bare, but some readers break lines at them.
+_ESCAPE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def guard(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
+    """Refuse outputs that would destroy something, and keep them as private as the inputs."""
+    written, read = list(filter(None, outputs)), list(filter(None, inputs))
+    check_destinations(written, read)
+    for path in written:
+        require_not_stored(path)
+        withhold(withheld_from(read, path))
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def opening_corpora(encoding: str) -> Iterator[Callable[[Sequence[Sequence[Path]]], Corpus]]:
+    """Yield a function that makes one corpus of the files after each repetition of a flag."""
+    with tempfile.TemporaryDirectory() as scratch:
+        yield lambda given: Corpus.joined(
+            Corpus.of(paths, encoding, Path(scratch), say) for paths in given
+        )
+
+
+def json_line(content: Any) -> str:
+    return json.dumps(content, ensure_ascii=False).translate(_ESCAPE_BREAKS)

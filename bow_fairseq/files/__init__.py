@@ -1,0 +1,1 @@
+"""The one way to open an input, and to write an output whole or not at all."""

@@ -1,0 +1,1 @@
+"""The kinds of file that hold text: a module for each, and `documents` to choose among them."""

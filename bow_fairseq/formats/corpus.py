@@ -1,0 +1,102 @@
+"""A user's corpus, from wherever it comes, as pairs that can be read again and again."""
+
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import UserError
+from ..files.reading import STANDARD_STREAM, can_reread, name_of
+from ..text.invisible import require_text
+from .pairs import numbered_pairs
+
+File = str | os.PathLike[str]
+type GivenCorpus = File | Sequence[File] | Iterable[tuple[str, str]] | Corpus
+
+
+class Pair(NamedTuple):
+    file: str  # without its folder, which is nobody else's business
+    line: int
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
+class _Part:
+    name: str
+    paths: Sequence[Path]
+    encoding: str
+    kept: Path | None = None  # the pairs as JSON lines, if their origin can be read only once
+
+
+@dataclass(frozen=True)
+class Corpus:
+    parts: tuple[_Part, ...]
+
+    @classmethod
+    def of(
+        cls,
+        given: GivenCorpus,
+        encoding: str,
+        scratch: Path,
+        say: Callable[[str], None] = lambda note: None,
+    ) -> "Corpus":
+        """From a path, two paths, or pairs. The private folder `scratch` must outlast it."""
+        if isinstance(given, Corpus):
+            return given
+        items: Any = [given] if isinstance(given, str | os.PathLike) else given
+        if isinstance(items, Sequence) and items and isinstance(items[0], str | os.PathLike):
+            paths = [Path(item) for item in items]
+            name = " and ".join(map(name_of, paths))
+            if paths.count(STANDARD_STREAM) > 1:
+                raise UserError("standard input can hold only one side; pipe a TSV instead")
+            pairs = numbered_pairs(paths, encoding, say)
+            if all(map(can_reread, paths)):
+                next(pairs, None)  # for its remarks and complaints
+                return cls((_Part(name, [path.absolute() for path in paths], encoding),))
+        else:
+            name, paths, pairs = "the given pairs", [], _checked(items)
+        with tempfile.NamedTemporaryFile("w", encoding="ascii", dir=scratch, delete=False) as kept:
+            kept.writelines(f"{json.dumps(pair)}\n" for pair in pairs)
+        return cls((_Part(name, paths, encoding, Path(kept.name)),))
+
+    @classmethod
+    def joined(cls, corpora: Iterable["Corpus"]) -> "Corpus":
+        return cls(tuple(part for corpus in corpora for part in corpus.parts))
+
+    @property
+    def name(self) -> str:
+        return ", ".join(part.name for part in self.parts)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for part in self.parts for path in part.paths]
+
+    def __iter__(self) -> Iterator[Pair]:
+        for part in self.parts:
+            file = part.paths[0].name if part.paths else "-"
+            pairs = _kept(part.kept) if part.kept else numbered_pairs(part.paths, part.encoding)
+            yield from (Pair(file, *pair) for pair in pairs)
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        return ((pair.source, pair.target) for pair in self)
+
+
+def _kept(path: Path) -> Iterator[Any]:
+    with path.open(encoding="ascii") as lines:
+        yield from map(json.loads, lines)
+
+
+def _checked(pairs: Iterable[Any]) -> Iterator[tuple[int, str, str]]:
+    for number, pair in enumerate(pairs, 1):
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise UserError(f"pair {number} is no (source, target) tuple: {pair!r:.60}")
+        for text in pair:
+            if not isinstance(text, str):
+                raise UserError(f"pair {number} holds {text!r:.60}, where a string is expected")
+            require_text(text, f"pair {number}")
+        source, target = (text.replace("\r", " ").replace("\n", " ").strip() for text in pair)
+        yield number, source, target

@@ -1,0 +1,40 @@
+"""Telling a table's header from its first pair."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+_SOURCE = {"source", "src", "original", "input", "msgid", "原文"}
+_TARGET = {"target", "tgt", "trg", "translation", "translated", "output", "msgstr", "译文"}
+_TAG = re.compile(r"([a-z]{2,3})([_-][a-z0-9]{2,4})*")
+_QUALIFIER = re.compile(r"\s*\(.*\)$|[ _](text|sentence|string)s?$|^(text|sentence)[ _]")
+_LONGEST = 40  # characters
+_NAMING_LANGUAGES = ("en", "de", "es", "fr", "pt", "ru", "zh")
+
+
+def is_heading(cells: Sequence[str]) -> bool:
+    """True if two of the cells name different sides or languages."""
+    names = {_QUALIFIER.sub("", cell.casefold()) for cell in cells if 0 < len(cell) < _LONGEST}
+    short = [name for name in names if len(name.split()) < 3 and name[-1:].isalnum()]
+    return bool(named_columns(cells)) or (len(short) > 1 and sum(map(_names_a_side, short)) > 1)
+
+
+def named_columns(cells: Sequence[str]) -> Sequence[int]:
+    """The places of source and target, if the header has one of each."""
+    names = [_QUALIFIER.sub("", cell.casefold()) for cell in cells]
+    sides = [[i for i, name in enumerate(names) if name in side] for side in (_SOURCE, _TARGET)]
+    return [places[0] for places in sides] if all(sides) else ()
+
+
+def _names_a_side(name: str) -> bool:
+    tag = _TAG.fullmatch(name)
+    return name in {*_SOURCE, *_TARGET, "text"} or (tag[1] if tag else name) in _languages()
+
+
+@cache
+def _languages() -> set[str]:
+    """Their codes and names."""
+    from babel import Locale
+
+    names = (Locale(code).languages.items() for code in _NAMING_LANGUAGES)
+    return {word.casefold() for each in names for pair in each for word in pair}

@@ -1,0 +1,116 @@
+"""One or more networks as search sees them: next-word probabilities, exact or fast."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from .coverage import NARROWEST_REWARDED_BEAM, Coverage
+from .network import Network, Started
+from .precision import at_least_float32
+from .products import PLAIN, Int8Products, PackedProducts, can_pack
+from .shortlist import NARROWEST_BEAM, SMALLEST_VOCABULARY, ShortOutput, choose_words
+
+_LARGEST_LENGTH_RATIO = 20  # a stored figure must not decide how much memory is taken
+
+
+def default_length_limit(networks: Sequence[Network]) -> tuple[float, int]:
+    """Twice the length to expect, and some: a fixed limit would cut long translations."""
+    return 2 * min(_LARGEST_LENGTH_RATIO, max(float(each.length_ratio) for each in networks)), 20
+
+
+class Ensemble:
+    """Networks whose probabilities are averaged. Holds nothing of any one search.
+
+    `fast` multiplies in int8 where that is quicker, and scores only a shortlist of a large
+    vocabulary if every network has a bag predictor. Unless the networks are `learning`,
+    their weights must not change from here on.
+    """
+
+    def __init__(
+        self, networks: Sequence[Network], fast: bool = False, *, learning: bool = False
+    ) -> None:
+        self.networks = networks
+        self.linear = PLAIN
+        example = networks[0].decoder.output_weight
+        large = len(example) >= SMALLEST_VOCABULARY
+        self.shortlisted = fast and large and all(network.predictor for network in networks)
+        self.reward = min(each.config.bow_reward for each in networks)
+        if can_pack(example) and not learning:
+            products = Int8Products if fast else PackedProducts
+            self.linear = products(w for n in networks for w in n.decoder.step_weights())
+
+    def shortlists_at(self, beam: int) -> bool:
+        return self.shortlisted and beam >= NARROWEST_BEAM
+
+    def rewards_at(self, beam: int) -> bool:
+        return self.reward > 0 and beam >= NARROWEST_REWARDED_BEAM
+
+    def start(self, source: Tensor, beam: int, predicting: bool = False) -> list[Started]:
+        predicting = predicting or self.shortlists_at(beam) or self.rewards_at(beam)
+        return [network.start(source, self.linear, predicting) for network in self.networks]
+
+
+class Decoding:
+    """An ensemble's state while it translates one batch."""
+
+    def __init__(self, ensemble: Ensemble, started: Sequence[Started], beam: int) -> None:
+        self.linear = ensemble.linear
+        self.decoders = [network.decoder for network in ensemble.networks]
+        self.attended = [each.attended for each in started]
+        self.states = [each.state for each in started]
+        self.shortlists: Tensor | None = None
+        self.outputs: list[ShortOutput] = []
+        self.coverage: Coverage | None = None
+        padding = self.attended[0].padding
+        if ensemble.shortlists_at(beam) or ensemble.rewards_at(beam):
+            bags = [each.votes.predicted for each in started if each.votes.predicted is not None]
+            logits = bags[0] if len(bags) == 1 else torch.stack(bags).mean(0)
+        if ensemble.shortlists_at(beam):
+            self.shortlists, counted = choose_words(logits, (~padding).sum(1))
+            self.outputs = [
+                ShortOutput.of(decoder.output_weight, decoder.output_bias, self.shortlists, counted)
+                for decoder in self.decoders
+            ]
+        else:  # for every step's scores: fresh memory of this size costs a page fault a page
+            biases = [decoder.output_bias for decoder in self.decoders]
+            self.buffers = [bias.new_empty(len(padding) * beam, len(bias)) for bias in biases]
+        self.votes = [each.votes.for_scoring(self.shortlists) for each in started]
+        if ensemble.rewards_at(beam):
+            self.coverage = Coverage(logits, ensemble.reward, self.shortlists)
+
+    def log_probs(self, previous: Tensor) -> Tensor:
+        """(sentences, beams, choices) after the words `previous` (sentences, beams), rewarded."""
+        each = []
+        for i, decoder in enumerate(self.decoders):
+            features, _, self.states[i] = decoder.step(
+                previous, self.attended[i], self.states[i], self.linear
+            )
+            if self.outputs:
+                scores = self.outputs[i].scores(features)
+            else:
+                out = self.buffers[i][: previous.numel()]
+                scores = decoder.word_scores(features, self.linear, out)
+            scores = self.votes[i].add_to(at_least_float32(scores))
+            each.append(torch.log_softmax(scores, -1, out=scores))
+        mean = each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
+        return self.coverage.reward(mean, previous) if self.coverage else mean
+
+    def words(self, choices: Tensor) -> Tensor:
+        """The words that `choices` (sentences, n), places in `log_probs`, stand for."""
+        return choices if self.shortlists is None else self.shortlists.gather(1, choices)
+
+    def keep_sentences(self, sentences: Tensor) -> None:
+        self.attended = [each.select(sentences) for each in self.attended]
+        self.votes = [each.select(sentences) for each in self.votes]
+        self.outputs = [output.select(sentences) for output in self.outputs]
+        if self.shortlists is not None:
+            self.shortlists = self.shortlists[sentences]
+        if self.coverage:
+            self.coverage.keep_sentences(sentences)
+
+    def keep_rows(self, rows: Tensor) -> None:
+        self.states = [state.select(rows) for state in self.states]
+        if self.coverage:
+            self.coverage.keep_rows(rows)

@@ -1,0 +1,111 @@
+"""The whole network: encoder, decoder, and what it knows of its corpus's lengths."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..symbols import EOS, SPECIAL_SYMBOLS
+from .attention import Attended
+from .config import NetworkConfig
+from .decoder import Decoder, DecoderState
+from .encoder import Encoder, Encoding
+from .predictor import BagPredictor
+from .products import PLAIN, Products
+from .votes import Votes
+
+_INFORMED_SCALE = 0.3
+
+
+class Started(NamedTuple):
+    """All that is known of a batch before its first target word."""
+
+    attended: Attended
+    state: DecoderState
+    votes: Votes
+
+    def select(self, sentences: Tensor) -> "Started":
+        attended, state, votes = self
+        return Started(attended.select(sentences), state.select(sentences), votes.select(sentences))
+
+
+class Network(nn.Module):
+    length_ratio: Tensor  # target tokens for each source token in training, at least 1
+    familiar_length: Tensor  # the source length that 99% of the training pairs keep to
+
+    def __init__(self, config: NetworkConfig, source_words: int, target_words: int) -> None:
+        super().__init__()
+        self.config = config
+        self.encoder = Encoder(config, source_words)
+        self.decoder = Decoder(config, target_words)
+        if config.share_all_embeddings:  # as no submodule, or it would be stored twice
+            del self.encoder.embedding
+            vars(self.encoder)["embedding"] = self.decoder.embedding
+        self.predictor: BagPredictor | None = None
+        if config.bow_predictor:
+            output_width = self.decoder.output_weight.size(1)
+            self.predictor = BagPredictor(config.encoder_hidden_size, output_width, target_words)
+        self.register_buffer("length_ratio", torch.tensor(1.0))
+        self.register_buffer("familiar_length", torch.tensor(0.0))
+
+    @classmethod
+    def with_weights(
+        cls, config: NetworkConfig, source_words: int, target_words: int, weights: dict[str, Tensor]
+    ) -> "Network":
+        """A network for inference. No time or memory goes into random starting values."""
+        if config.encoder_layers + config.decoder_layers > len(weights):
+            raise RuntimeError("more layers than weights")  # building millions would take hours
+        with torch.device("meta"):
+            network = cls(config, source_words, target_words)
+        network.load_state_dict(weights, assign=True)
+        return network.eval().requires_grad_(False)
+
+    def note_lengths(self, source: np.ndarray, target: np.ndarray) -> None:
+        """Take in a training corpus's sentence lengths. Fine-tuning never shrinks the figures."""
+        self.length_ratio.clamp_(min=float(target.sum() / source.sum()))
+        self.familiar_length.clamp_(min=float(np.quantile(source, 0.99, method="higher")))
+
+    @torch.no_grad()
+    def start_informed(self, word_counts: Tensor) -> None:
+        """Shrink the random embeddings, which rare words never outgrow, and set the biases to
+        the corpus's frequencies. A network that has learned anything is left alone."""
+        bias = self.decoder.output_bias
+        if bias.any():
+            return
+        for table in {self.encoder.embedding, self.decoder.embedding}:
+            table.weight.mul_(_INFORMED_SCALE)
+        scores = (word_counts + 1).log()
+        bias.copy_(scores - scores.mean())
+        if self.predictor:
+            a_sentence = (word_counts + 1) / (word_counts[EOS] + 1)
+            a_sentence[: len(SPECIAL_SYMBOLS)] = 1 / (word_counts[EOS] + 1)  # in no bag
+            self.predictor.bias.copy_(a_sentence.log())
+
+    def votes(
+        self,
+        encoding: Encoding,
+        words: Tensor | None = None,
+        linear: Products = PLAIN,
+        predicting: bool = True,
+    ) -> Votes:
+        """On `words`, to learn from, or else on all. The bag is predicted if it is a prior, or
+        if the caller is `predicting` it for a use of its own."""
+        if not self.predictor or not (predicting or self.config.bow_prior):
+            return Votes()
+        weight = self.decoder.output_weight
+        if words is None:
+            predicted = self.predictor.all_words(encoding, weight, linear)
+        else:
+            predicted = self.predictor.some_words(encoding, weight, words)
+        return Votes.of(predicted, self.config.bow_prior, words)
+
+    def start(self, source: Tensor, linear: Products = PLAIN, predicting: bool = False) -> Started:
+        encoding = self.encoder(source)
+        return Started(
+            *self.decoder.start(encoding), self.votes(encoding, None, linear, predicting)
+        )
+
+    def forward(self, source: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
+        """Decoder features (batch, target, width) and attention (batch, target, source)."""
+        return self.decoder(previous, *self.decoder.start(self.encoder(source)))

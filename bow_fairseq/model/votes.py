@@ -1,0 +1,42 @@
+"""The bags' say in the word scores. Training, search, fairseq and explanations all take it."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ..symbols import SPECIAL_SYMBOLS
+
+
+class Votes(NamedTuple):
+    """For a batch of sentences, over the whole vocabulary or over the same words as its scores."""
+
+    predicted: Tensor | None = None  # (batch, words): the predictor's logits
+    bias: Tensor | None = None  # (batch, words): what a word's score gains at every position
+
+    @classmethod
+    def of(cls, predicted: Tensor, prior: float, words: Tensor | None = None) -> "Votes":
+        """The predicted bag, as a prior of this weight. End-of-sentence, in no bag, gets none."""
+        if not prior:
+            return cls(predicted)
+        words = torch.arange(predicted.size(1), device=predicted.device) if words is None else words
+        weights = (words >= len(SPECIAL_SYMBOLS)).to(predicted.dtype) * prior
+        return cls(predicted, F.logsigmoid(predicted) * weights)
+
+    def add_to(self, scores: Tensor) -> Tensor:
+        """In place, to `scores` (batch, positions or beams, words)."""
+        return scores if self.bias is None else scores.add_(self.bias[:, None])
+
+    def with_output_bias(self, bias: Tensor) -> Tensor:
+        """All that is added to the products Wv, for a loss that never holds the scores."""
+        return bias if self.bias is None else bias + self.bias
+
+    def for_scoring(self, shortlists: Tensor | None = None) -> "Votes":
+        """No more than `add_to` needs, for each sentence's own words if it has a shortlist."""
+        if shortlists is None or self.bias is None:
+            return Votes(None, self.bias)
+        return Votes(None, self.bias.gather(1, shortlists))
+
+    def select(self, sentences: Tensor) -> "Votes":
+        return Votes(*(None if each is None else each.index_select(0, sentences) for each in self))

@@ -1,0 +1,1 @@
+"""Model folders and checkpoints, their format versions, and the migrations between those."""

@@ -1,0 +1,110 @@
+"""The model folder: self-contained, movable, and read without pickle or fairseq."""
+
+import hashlib
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from torch import Tensor
+
+from ..errors import UserError
+from ..files.writing import replacing
+from ..model.config import NetworkConfig
+from ..model.network import Network
+from ..text.subwords import Subwords
+from ..text.tokenizer import Tokenizer
+from ..text.vocabulary import Vocabulary, fingerprint
+from .headers import MODEL as CONFIG
+from .headers import read_versioned_json, write_json
+from .migrations import FORMAT_VERSION, upgrade_model
+
+WEIGHTS = "weights.safetensors"
+SIDES = ("source", "target")
+
+
+def dictionary_path(folder: Path, side: str) -> Path:
+    return folder / f"dict.{side}.txt"
+
+
+def subwords_path(folder: Path, side: str) -> Path:
+    return folder / f"{side}.spm"
+
+
+def save_tokenizer(tokenizer: Tokenizer, folder: Path, side: str) -> None:
+    with replacing(dictionary_path(folder, side)) as draft:
+        tokenizer.vocabulary.save(draft)
+    if tokenizer.subwords:
+        with replacing(subwords_path(folder, side)) as draft:
+            draft.write_bytes(tokenizer.subwords.model)
+
+
+def load_tokenizer(folder: Path, side: str, word_breaks: bool = False) -> Tokenizer:
+    path = subwords_path(folder, side)
+    subwords = Subwords.load(path) if path.exists() else None
+    return Tokenizer(Vocabulary.load(dictionary_path(folder, side)), subwords, word_breaks)
+
+
+def _fingerprints(tokenizer: Tokenizer) -> dict[str, str | None]:
+    subwords = tokenizer.subwords
+    return {
+        "dictionary": fingerprint(tokenizer.vocabulary.symbols),
+        "subwords": hashlib.sha256(subwords.model).hexdigest() if subwords else None,
+    }
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Network
+    source: Tokenizer
+    target: Tokenizer
+    training: dict[str, Any] = field(default_factory=dict)  # how it was made
+    whole_lines: bool | None = None  # better than their sentences one by one; None if untried
+
+    @classmethod
+    def assemble(
+        cls, config: NetworkConfig, weights: dict[str, Tensor], source: Tokenizer, target: Tokenizer
+    ) -> "Model":
+        sizes = len(source.vocabulary), len(target.vocabulary)
+        return cls(Network.with_weights(config, *sizes, weights), source, target)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Model":
+        if not (folder / CONFIG).is_file():
+            raise UserError(
+                f"{folder} is no model folder (it has no {CONFIG}); make one with "
+                "`bow-fairseq train`, or from a checkpoint with `bow-fairseq export`"
+            )
+        config = read_versioned_json(folder / CONFIG, FORMAT_VERSION)
+        try:
+            config = upgrade_model(config)
+            source = load_tokenizer(folder, "source", config["word_breaks"])
+            tokenizers = source, load_tokenizer(folder, "target")
+            for side, tokenizer in zip(SIDES, tokenizers, strict=True):
+                for part, found in _fingerprints(tokenizer).items():
+                    if found != config[side][part]:
+                        raise UserError(f"{folder}: the {side} {part} is not this model's own")
+            # Not `load_file`, whose tensors change with the file for as long as they live.
+            weights = safetensors.torch.load((folder / WEIGHTS).read_bytes())
+            model = cls.assemble(NetworkConfig(**config["network"]), weights, *tokenizers)
+        except (safetensors.SafetensorError, OSError, LookupError, TypeError, RuntimeError):
+            raise UserError(
+                f"{folder}: {WEIGHTS} is missing, cut off, or does not fit {CONFIG}; "
+                "copy the folder again"
+            ) from None
+        return replace(
+            model, training=config.get("training", {}), whole_lines=config["whole_lines"]
+        )
+
+    def save(self, folder: Path) -> None:
+        """The configuration comes last: a folder that has one is whole."""
+        folder.mkdir(parents=True, exist_ok=True)
+        config = {"format_version": FORMAT_VERSION, "network": asdict(self.network.config)}
+        config.update(word_breaks=self.source.word_breaks, whole_lines=self.whole_lines)
+        for side, tokenizer in zip(SIDES, (self.source, self.target), strict=True):
+            save_tokenizer(tokenizer, folder, side)
+            config[side] = _fingerprints(tokenizer)
+        with replacing(folder / WEIGHTS) as draft:
+            # Not `save_file`, which makes the file unreadable to other users.
+            draft.write_bytes(safetensors.torch.save(self.network.state_dict()))
+        write_json({**config, "training": self.training}, folder / CONFIG)

@@ -1,0 +1,99 @@
+"""Translating lines of text with a model or a system of them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import torch
+
+from ..errors import UserError
+from ..files.streaming import windows
+from ..model.hardware import choose_device
+from ..model.search import WIDEST_BEAM, SearchOptions
+from ..storage.model_folder import Model
+from ..storage.system_folder import is_system
+from ..text.invisible import require_text
+from .engine import Engine
+from .results import Translation
+from .system import Committee, System
+
+_LARGEST_LENPEN = 5
+
+
+class Translator:
+    """Gives exactly one translation for each line. Threads may share one: it keeps no state."""
+
+    def __init__(
+        self,
+        model: Model | System,
+        device: str | None = None,
+        fast: bool = False,
+        rule: str | None = None,
+    ) -> None:
+        self._engine: Engine | Committee
+        self._device = choose_device(device)
+        if isinstance(model, System):
+            self._engine = Committee(model, self._device, fast, rule)
+        elif rule:
+            raise UserError("a rule chooses among a system's engines, and this is one model")
+        else:
+            self._engine = Engine(model, self._device, fast)
+
+    @classmethod
+    def load(
+        cls,
+        folder: str | os.PathLike[str],
+        device: str | None = None,
+        *,
+        fast: bool = False,
+        rule: str | None = None,
+    ) -> "Translator":
+        """Open a model or a system, on the GPU if there is one and `device` does not say otherwise.
+
+        `fast` decodes in int8, over a shortlist of words if the model has a bag predictor.
+        `rule` is how a system chooses among its engines.
+        """
+        path = Path(folder)
+        return cls(System.load(path) if is_system(path) else Model.load(path), device, fast, rule)
+
+    def translate(
+        self,
+        lines: Iterable[str],
+        *,
+        beam: int = SearchOptions.beam,
+        lenpen: float = SearchOptions.length_penalty,
+    ) -> list[str]:
+        """Each line's best translation; for a blank line, an empty one."""
+        results = self.analyse(lines, beam=beam, lenpen=lenpen, explained=False)
+        return [result.text for result in results]
+
+    def analyse(
+        self,
+        lines: Iterable[str],
+        *,
+        beam: int = SearchOptions.beam,
+        lenpen: float = SearchOptions.length_penalty,
+        nbest: int = 1,
+        explained: bool = True,
+    ) -> list[Translation]:
+        """Translations with scores and alternatives and, if `explained`, alignments and bags."""
+        if isinstance(lines, str):
+            raise TypeError("expected a list of lines, not one string")
+        if not (1 <= beam <= WIDEST_BEAM and 1 <= nbest <= WIDEST_BEAM):
+            raise UserError(f"beam and n-best must be from 1 to {WIDEST_BEAM}")
+        if not 0 <= lenpen <= _LARGEST_LENPEN:
+            raise UserError(f"the length penalty must be from 0 to {_LARGEST_LENPEN}")
+        options = SearchOptions(beam=max(beam, nbest), length_penalty=lenpen)
+        # The caller's own settings of torch are for the caller's own tensors.
+        with torch.autocast(self._device.type, enabled=False), torch.no_grad():
+            return [
+                result
+                for window in windows(_checked(lines))
+                for result in self._engine.translate(window, options, nbest, explained)
+            ]
+
+
+def _checked(lines: Iterable[str]) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        require_text(line, f"line {number}")
+        yield line

@@ -1,1 +1,0 @@
-"""Whole jobs: training from raw text, the model folder, translating."""

@@ -1,1 +1,0 @@
-"""Training from raw text, by driving fairseq's own preprocess and trainer."""

@@ -1,1 +1,0 @@
-"""Systems: engines trained on variant corpora, with a selector."""
