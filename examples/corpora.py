@@ -4,16 +4,15 @@ import argparse
 import gzip
 import hashlib
 import io
-import random
-import re
 import sys
 import urllib.request
 import zipfile
-from collections import defaultdict
 from pathlib import Path
 
 from bow_fairseq.errors import UserError
 from bow_fairseq.files.reading import read_lines
+
+from . import tatoeba_split
 
 SPLITS = ("train", "valid", "test")
 LANGUAGES = {"tatoeba": ("zh", "en"), "multi30k": ("de", "en")}
@@ -30,9 +29,10 @@ MULTI30K_SHA256 = {
     "test.de": "9204244e408ccb38d2a55cfcd344df15005fc42a07a6e55ca6c52b6ababb8cc8",
     "test.en": "611d361c6334bc7246101d48097c13cf5c4413c5befc793cc629934359d532d9",
 }
-TATOEBA_HELD_OUT = {"valid": 1500, "test": 2000}
-
-Pair = tuple[str, str]
+# The edition of ManyThings.org's cmn-eng.zip with 29,155 pairs, which that site has since replaced.
+MANY_THINGS = (
+    "https://raw.githubusercontent.com/13luoyu/Transformer-machine-translation/aa43963/cmn.txt"
+)
 
 
 def download(url: str, sha256: str | None = None) -> bytes:
@@ -52,42 +52,19 @@ def multi30k(origin: str) -> dict[str, str]:
     return texts
 
 
-def tatoeba(origin: str) -> dict[str, str]:
-    """OPUS publishes no split, and we know no checksum of this file."""
+def tatoeba(origin: str, many_things: str = MANY_THINGS) -> dict[str, str]:
+    """Neither origin publishes a split, so ours is rebuilt and checked."""
     archive = zipfile.ZipFile(io.BytesIO(download(f"{origin}/cmn-en.txt.zip")))
     sides = [archive.read(f"Tatoeba.cmn-en.{code}").decode().split("\n") for code in ("cmn", "en")]
-    pairs = [(" ".join(zh.split()), " ".join(en.split())) for zh, en in zip(*sides, strict=True)]
-    splits = split_apart([pair for pair in dict.fromkeys(pairs) if all(pair)])
+    rows = [line.split("\t") for line in download(many_things).decode().split("\n") if line]
+    found = [*zip(*sides, strict=True), *((zh, en) for en, zh, *_ in rows)]
+    pairs = [(" ".join(zh.split()), " ".join(en.split())) for zh, en in found]
+    splits = tatoeba_split.split(filter(all, pairs))
     return {
         f"{split}.{language}": "".join(pair[side] + "\n" for pair in chosen)
         for split, chosen in splits.items()
         for side, language in enumerate(LANGUAGES["tatoeba"])
     }
-
-
-def split_apart(pairs: list[Pair]) -> dict[str, list[Pair]]:
-    """Pairs that share a sentence, case and punctuation aside, stay in one split."""
-    parent: dict[str, str] = {}
-
-    def root(sentence: str) -> str:
-        key = re.sub(r"\W", "", sentence.lower())
-        while parent.setdefault(key, key) != key:
-            key = parent[key]
-        return key
-
-    for source, target in pairs:
-        parent[root(source)] = root(target)
-    groups = defaultdict(list)
-    for pair in pairs:
-        groups[root(pair[0])].append(pair)
-    splits: dict[str, list[Pair]] = {split: [] for split in SPLITS}
-    for group in random.Random(1).sample(list(groups.values()), len(groups)):
-        short = [name for name, size in TATOEBA_HELD_OUT.items() if len(splits[name]) < size]
-        if short:
-            splits[short[0]].append(group[0])
-        else:
-            splits["train"] += group
-    return splits
 
 
 def local(folder: Path, corpus: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ here=$(dirname "$0")
 tokens() { python "$here/tokens.py" "$@"; }
 
 if [ ! -d "$out/bin" ]; then
-  python "$here/corpora.py" "$corpus" "$out/text" --data "${DATA:-}"
+  PYTHONPATH=$here/..${PYTHONPATH:+:$PYTHONPATH} python -m examples.corpora "$corpus" "$out/text" --data "${DATA:-}"
   tokens learn "$out/text/train.$src" --model "$out/$src.spm"
   tokens learn "$out/text/train.$tgt" --model "$out/$tgt.spm" --exact
   for file in {train,valid,test}.{"$src","$tgt"}; do

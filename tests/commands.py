@@ -12,11 +12,13 @@ import os
 import resource
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["fairseq", "torch._dynamo", "matplotlib.figure"])
+FORKS.set_forkserver_preload(["fairseq", "torch._dynamo"])
 PLUGIN = ["--user-dir", "bow_fairseq"]
 
 
@@ -90,6 +92,31 @@ def refusal(result):
     assert result.status != 0
     assert "Traceback" not in result.err, result.err
     return result.err.strip().split("\n")[-1]
+
+
+def children_of(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]
+
+
+def wait_for_the_end_of(pid):
+    def runs():
+        with suppress(OSError):
+            return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+
+    deadline = time.monotonic() + 60
+    while runs():
+        assert time.monotonic() < deadline, "a child was left behind"
+        time.sleep(0.02)
+
+
+def saved(folder, content, name="text"):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name
+
+
+def tsv(folder, pairs, name="corpus.tsv"):
+    return write_lines(folder / name, ["\t".join(pair) for pair in pairs])
 
 
 def write_lines(path, lines):

@@ -23,7 +23,7 @@ TRAINING, TEST = travel_phrases()
 
 
 @pytest.fixture(scope="session")
-def corpora():
+def corpora_folder():
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("needs the real corpora")

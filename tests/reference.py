@@ -11,6 +11,19 @@ CONFIGS = {
     "tied": NetworkConfig(8, 8, 3, 8, 8, 2, 0.0, bow_predictor=True),
     "lexical": NetworkConfig(6, 8, 2, 8, 8, 1, 0.0, "lexical", bow_predictor=True),
     "prior": NetworkConfig(8, 8, 1, 8, 8, 1, 0.0, "lexical", bow_predictor=True, bow_prior=0.5),
+    "shared": NetworkConfig(
+        8,
+        8,
+        1,
+        8,
+        8,
+        1,
+        0.0,
+        "lexical",
+        bow_predictor=True,
+        bow_prior=0.5,
+        share_all_embeddings=True,
+    ),
     "deeper decoder of another width": NetworkConfig(6, 7, 1, 5, 9, 2, 0.0),
 }
 

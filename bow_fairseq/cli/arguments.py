@@ -28,7 +28,7 @@ class _Once(Action):
     """argparse would keep the last value, and drop the others without a word."""
 
     def __call__(self, parser: Any, args: Namespace, values: Any, flag: str | None = None) -> None:
-        if vars(args).setdefault("given", {}).setdefault(self.dest, values) != values:
+        if vars(args).setdefault("given", {}).setdefault(self.dest, str(values)) != str(values):
             parser.error(f"{flag} is given twice; give it once")
         setattr(args, self.dest, values)
 

@@ -1,6 +1,7 @@
 """`bow-fairseq train`, and its progress bar."""
 
 import sys
+import threading
 from argparse import Namespace
 from contextlib import closing
 from typing import Any
@@ -19,6 +20,7 @@ _SECONDS_BETWEEN_LOGGED_BARS = 30
 class Terminal:
     def __init__(self) -> None:
         self._bar: Any = None
+        tqdm.set_lock(threading.RLock())  # its own starts a helper process
 
     def show(self, progress: Progress) -> None:
         if progress.message:

@@ -56,7 +56,7 @@ class Corpus:
             pairs = numbered_pairs(paths, encoding, say)
             if all(map(can_reread, paths)):
                 next(pairs, None)  # for its remarks and complaints
-                return cls((_Part(name, [path.absolute() for path in paths], encoding),))
+                return cls((_Part(name, paths, encoding),))
         else:
             name, paths, pairs = "the given pairs", [], _checked(items)
         with tempfile.NamedTemporaryFile("w", encoding="ascii", dir=scratch, delete=False) as kept:

@@ -45,7 +45,9 @@ def _training_sentences(dictionary: Path, vocabulary: Vocabulary) -> list[list[s
         with index.open("rb") as file:
             header = file.read(_TYPE_AT + 1)
         if header.startswith(b"MMIDIDX") and header[-1] in _TYPES:
-            words: np.ndarray = np.fromfile(index.with_suffix(".bin"), _TYPES[header[-1]], _TOKENS_TRIED)
+            words: np.ndarray = np.fromfile(
+                index.with_suffix(".bin"), _TYPES[header[-1]], _TOKENS_TRIED
+            )
             rows = np.split(words, np.flatnonzero(words == EOS) + 1)[:-1]
             return [[vocabulary.symbols[i] for i in row[:-1]] for row in rows if UNK not in row]
     return []

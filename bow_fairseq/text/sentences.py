@@ -12,18 +12,19 @@ Span = tuple[int, int]
 
 _CLOSERS = "\"'”’“»«›‹」』）)]】》"
 _QUOTES_AND_BRACKETS = f"{_CLOSERS}‘„‚「『（([【《"
-_ENDS = ".!?。！？｡।॥؟۔።፧։။។༎།᙮᠃\u037e"
+_SURE_ENDS = "。！？｡।॥؟۔።፧։။។༎།᙮᠃\u037e"  # which have no other use
+_ENDS = f".!?{_SURE_ENDS}"
 _AN_END = re.compile(f"[{_ENDS}]|[α-ωά-ώ];")
+# Those, a Greek question mark, and an end that is a token of its own.
+_SURE_END = re.compile(rf"[{_SURE_ENDS}]+|(?<=[α-ωά-ώ]);|(?<=\w )[.!?](?= \w)")
 # sentencex loses its way at unpaired marks and splits nowhere between paired ones, so it is
-# shown a copy without any. It lacks the Tibetan, Greek and syllabic ends.
-_SHADOW = str.maketrans(
-    dict.fromkeys(_QUOTES_AND_BRACKETS.replace("'", "").replace("’", ""), " ")
-    | {"།": "。", "༎": "。", "\u037e": "?", "᙮": "!", "᠃": "!"}
-)
-_GREEK_QUESTION = re.compile(r"(?<=[α-ωά-ώ]);")
+# shown a copy without any.
+_SHADOW = str.maketrans(dict.fromkeys(set(_QUOTES_AND_BRACKETS) - set("'’"), " "))
 _APOSTROPHE_AS_A_MARK = re.compile(r"(?<!\w)['’]|['’](?!\w)")
 _TAIL = re.compile(rf"[{_ENDS};]*(?:[”’」』）)\]】》]|\s?[{re.escape(_CLOSERS)}]+(?=\s|$))*\s*")
 _NUMBER_OR_INITIAL = re.compile(r"(?<![\w'’])(\d{1,3}|[^\W\d])\.$")
+_LONG_WORD = re.compile(r"(?<!\S)([^\W\d]{4,})[.!?]$")
+_AFTER_AN_END = re.compile(r"(?<=[.!?] )\w")
 _WORD = re.compile(r"\w+")
 _WEAKER_BREAKS = (re.compile(r"[，；：、]|[,;:]\s"), re.compile(r"\s"))
 _NEAR = 100  # characters within which a sentence must show a word
@@ -38,26 +39,33 @@ def sentence_spans(line: str, knows: Callable[[str], bool]) -> list[Span]:
 
 
 def _sentence_starts(line: str, knows: Callable[[str], bool]) -> Iterator[int]:
-    shadow = _APOSTROPHE_AS_A_MARK.sub(" ", _GREEK_QUESTION.sub("?", line)).translate(_SHADOW)
-    has_case = line != line.lower()
+    shadow = _APOSTROPHE_AS_A_MARK.sub(" ", line).translate(_SHADOW)
+    shadow = _AFTER_AN_END.sub(lambda letter: letter[0].upper()[0], shadow)  # we judge its case
+    sure = {found.end() for found in _SURE_END.finditer(line)}
     # English rules know the most titles, German ones the most abbreviations and ordinals.
     agreed, start = set(_ends(shadow, "de")), 0
-    for end in _ends(shadow, "en"):
+    cased = line.lower() != line != line.upper()
+    for end in sorted({*_ends(shadow, "en"), *sure}):
         cut = _TAIL.match(line, end).end()  # type: ignore[union-attr]
-        following = _WORD.search(line, cut, cut + _NEAR)
-        if not following or not any(map(str.isalpha, line[max(start, end - _NEAR) : end])):
+        before, following = line[max(start, end - _NEAR) : end], _WORD.search(line, cut, cut + _NEAR)
+        if not following or not any(map(str.isalpha, before)):
             continue
-        word = following[0]
-        if line[end - 1] in ".!?":
-            runs_on = not line[cut - 1].isspace() and not is_unspaced(word[0])
-            if runs_on or (has_case and word[0].islower()):
+        word, closed = following[0], line[end:cut].strip(f"{_ENDS} ")
+        capital = cased and word[0].isupper()
+        if closed and line[end - 1] in "!?！？" and following.start() == cut and not capital:
+            continue  # as in: "Who?" he asked
+        if end not in sure:
+            if not line[cut - 1].isspace() and not is_unspaced(word[0]):
                 continue
-        doubtful = end not in agreed or _NUMBER_OR_INITIAL.search(line, max(0, end - 5), end)
-        # A word that is capitalised here, and commonly is not, begins a sentence.
-        if line[end - 1] == "." and doubtful:
-            opens = word[0].isupper() and shadow[following.end() : following.end() + 1] != "."
-            if not (opens and knows(word.lower())):
-                continue
+            if cased and word[0].islower():
+                last = _LONG_WORD.search(before)
+                if closed or end not in agreed or not (last and knows(last[1])):
+                    continue
+            elif line[end - 1] == "." and (end not in agreed or _NUMBER_OR_INITIAL.search(before)):
+                # A word that is capitalised here, and commonly is not, begins a sentence.
+                initial = line[following.end() : following.end() + 1] == "."
+                if not capital or initial or not knows(word.lower()):
+                    continue
         start = cut
         yield cut
 

@@ -50,23 +50,18 @@ def choose_model(
     clock: Clock,
 ) -> Model:
     """The best candidate that there is time to try. `start` has been scored already."""
-    paragraphs = judge.has_paragraphs(tokenizers[0])
 
-    def averaged(count: int) -> Model:
-        return replace(average(ranked[:count], *tokenizers), whole_lines=paragraphs)
-
-    best = judge.scored(averaged(len(ranked)), averaged=len(ranked))
+    def averaged(count: int, whole_lines: bool | None) -> Model:
+        model = replace(average(ranked[:count], *tokenizers), whole_lines=whole_lines)
+        return judge.scored(model, averaged=count)
 
     def rivals() -> Iterator[Model]:
-        # Averaging helps only when the best checkpoints are near each other.
-        for count in range(1, len(ranked))[:1]:
-            yield judge.scored(averaged(count), averaged=count)
-        if paragraphs:
-            yield judge.scored(replace(best, whole_lines=False), **best.training)
-        for count in range(2, len(ranked)):
-            model = replace(averaged(count), whole_lines=best.whole_lines)
-            yield judge.scored(model, averaged=count)
+        if judge.has_paragraphs(tokenizers[0]):
+            yield averaged(len(ranked), whole_lines=True)
+        for count in range(1, len(ranked)):  # averaging helps only if they are near each other
+            yield averaged(count, best.whole_lines)
 
+    best = averaged(len(ranked), whole_lines=False)
     candidates = rivals()
     while clock.left() > judge.seconds + _SAVING_SECONDS and (rival := next(candidates, None)):
         best = max(best, rival, key=bleu_of)

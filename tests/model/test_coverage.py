@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import pytest
+import reference
 import torch
 from reference import CONFIGS, EOS, PAD, padded, random_network
 
@@ -16,17 +17,17 @@ SOURCES = [[5, 6, 7, 8, 9, 10, 11, EOS], [10, EOS], [4, 3, 4, EOS], [12, 11, 9, 
 LIMIT = 7
 
 
-def rewarded_network(reward, words=23):
-    network = random_network(replace(CONFIGS["lexical"], bow_reward=reward), words)
+def rewarded_network(reward, words=23, prior=0.0):
+    network = random_network(replace(CONFIGS["lexical"], bow_reward=reward, bow_prior=prior), words)
     network.predictor.bias.data += 2.5
     network.decoder.output_bias.data[EOS] += 1.5
     return network.requires_grad_(False)
 
 
 def slow_search(network, source, beam):
-    source, decoder = torch.tensor([source]), network.decoder
-    chances = network.predictor.all_words(network.encoder(source), decoder.output_weight)[0]
-    worth = {w: p for w, p in enumerate(chances.sigmoid().tolist()) if w > 3 and p >= 0.02}
+    """It shares no code with the product: its scores are the transcribed equations'."""
+    chances, prior = reference.predicted_bag(network, source), reference.prior(network, source)
+    worth = {w: p for w, p in enumerate(chances.tolist()) if w > 3 and p >= 0.02}
 
     def missing(tokens):
         return network.config.bow_reward * sum(p for w, p in worth.items() if w not in tokens)
@@ -35,8 +36,8 @@ def slow_search(network, source, beam):
     while going and len(ended) < beam:
         extended = []
         for tokens, total in going:
-            features, _ = network(source, torch.tensor([[EOS, *tokens]]))
-            scores = decoder.word_scores(features[0, -1]).log_softmax(-1).tolist()
+            raw = reference.word_scores(network, source, [*tokens, EOS])[-1]
+            scores = (raw + prior).log_softmax(-1).tolist()
             allowed = [EOS] if len(tokens) == LIMIT else range(len(scores))
             banned = {PAD} if tokens else {PAD, EOS}
             extended += [([*tokens, w], total + scores[w]) for w in allowed if w not in banned]
@@ -58,16 +59,16 @@ def search(network, beam, fast=False):
     return beam_search(Ensemble([network], fast), padded(SOURCES), options)
 
 
-@pytest.mark.parametrize(("reward", "beam"), [(1.0, 2), (1.0, 5), (3.0, 4)])
-def test_rewarded_search_equals_the_slow_one(reward, beam):
-    network = rewarded_network(reward)
+@pytest.mark.parametrize(("reward", "prior", "beam"), [(1.0, 0.0, 2), (1.0, 0.5, 5), (3.0, 1.0, 4)])
+def test_rewarded_search_equals_the_slow_one(reward, prior, beam):
+    network = rewarded_network(reward, prior=prior)
     found = search(network, beam)
     for row, source in enumerate(SOURCES):
         scores, tokens, log_probs = map(list, zip(*slow_search(network, source, beam), strict=True))
         assert listed(found, row) == tokens
         assert found.scores[row].tolist() == pytest.approx(scores, abs=1e-4)
         assert found.log_probs[row].sum(1).tolist() == pytest.approx(log_probs, abs=1e-4)
-    assert not torch.equal(found.tokens, search(rewarded_network(0), beam).tokens)
+    assert not torch.equal(found.tokens, search(rewarded_network(0, prior=prior), beam).tokens)
 
 
 def test_hypotheses_that_end_early_do_not_crowd_out_the_right_one(monkeypatch):

@@ -1,5 +1,9 @@
 """Packed and int8 products, and the predictor's shortlist."""
 
+import json
+from collections import Counter
+from pathlib import Path
+
 import pytest
 import reference
 import torch
@@ -10,7 +14,10 @@ from torch.testing import assert_close
 
 from bow_fairseq import Translator
 from bow_fairseq.model import ensemble, products, shortlist
+from bow_fairseq.model.adam import WhitenedAdam
 from bow_fairseq.model.ensemble import Ensemble
+from bow_fairseq.model.objective import network_losses
+from bow_fairseq.model.precision import cpu_has_bfloat16
 from bow_fairseq.model.products import Int8Products, PackedProducts, can_pack
 from bow_fairseq.model.search import SearchOptions, beam_search
 
@@ -66,11 +73,44 @@ def test_shortlisted_search_scores_the_predictors_top_words_whatever_the_batch(n
         assert found.scores[index, 0].item() == pytest.approx(expected.mean().item(), abs=1e-5)
 
 
-def test_fast_translations_match_exact_ones_on_an_easy_corpus(model):
-    sources = [source for source, _ in TEST]
-    fast = bow("translate", model, "--fast", stdin="\n".join(sources)).out.splitlines()
-    exact = Translator.load(model).translate(sources)
-    assert sum(map(str.__eq__, fast, exact)) >= 198
+@needs_int8
+def test_fast_is_another_arithmetic_with_nearly_the_same_result(model):
+    sources = [source[:-2] for source, _ in TEST]  # cut off, so that the model is unsure
+    printed = bow("translate", model, "--fast", "--json", stdin="\n".join(sources)).out
+    fast = [json.loads(line) for line in printed.splitlines()]
+    exact = Translator.load(model).analyse(sources)
+    same = [(a, b) for a, b in zip(fast, exact, strict=True) if a["translation"] == b.text]
+    assert len(same) >= 190
+    assert 1e-4 < max(abs(a["score"] - b.score) for a, b in same) < 0.1
+
+
+@needs_int8
+@pytest.mark.parametrize(
+    ("fast", "kernel"), [(False, "mkldnn::_linear_pointwise"), (True, "onednn::qlinear_pointwise")]
+)
+def test_search_runs_on_the_kernels_that_make_it_quick(fast, kernel):
+    network = random_network(CONFIGS["prior"]).float().requires_grad_(False)
+    with torch.profiler.profile() as profile:
+        beam_search(Ensemble([network], fast), padded([[5, 6, EOS], [7, EOS]]), SearchOptions())
+    assert {kernel, "aten::mkldnn_rnn_layer"} <= {event.name for event in profile.events()}
+
+
+@needs_int8
+def test_training_runs_on_the_fused_lstm_and_the_fused_adam():
+    network = random_network(CONFIGS["prior"]).float().train()
+    rows = padded([[5, 6, EOS], [7, EOS]])
+    settings = {"lr": 0.1, "betas": (0.9, 0.9), "eps": 1e-8, "weight_decay": 0.0}
+    with torch.profiler.profile() as profile:
+        network_losses(network, rows, rows, rows, 0.0).total(1.0).backward()
+        WhitenedAdam(network.parameters(), settings).step()
+    used = Counter(event.name for event in profile.events())
+    assert used["aten::mkldnn_rnn_layer_backward"] == 3 and used["aten::_fused_adamw_"]
+
+
+def test_bfloat16_is_used_wherever_the_processor_has_it():
+    if not Path("/proc/cpuinfo").exists():
+        pytest.skip("needs Linux")
+    assert cpu_has_bfloat16() == ("avx512_bf16" in Path("/proc/cpuinfo").read_text())
 
 
 @needs_int8

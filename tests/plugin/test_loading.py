@@ -76,7 +76,7 @@ def test_commands_import_only_what_they_need(code, absent, model, tmp_path):
 
 
 def test_plugin_needs_nothing_that_a_users_own_fairseq_lacks():
-    lacking = ["sentencepiece", "safetensors", "opencc", "thot", "matplotlib"]
+    lacking = ["sentencepiece", "safetensors", "opencc", "thot", "matplotlib", "babel", "sentencex"]
     code = f"import sys; sys.modules.update(dict.fromkeys({lacking})); import fairseq, bow_fairseq"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

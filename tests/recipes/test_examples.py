@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ from conftest import TEST, TINY, TRAINING
 from variant_corpora import as_variant
 
 from bow_fairseq.errors import UserError
-from examples import corpora, variants
+from bow_fairseq.formats.pairs import read_pairs
+from examples import corpora, tatoeba_split, variants
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -60,16 +62,26 @@ def test_multi30k_download_is_checked(tmp_path, monkeypatch):
         corpora.multi30k(tmp_path.as_uri())
 
 
-def test_tatoeba_download_is_split_with_no_sentence_in_two_splits(tmp_path, monkeypatch):
-    monkeypatch.setattr(corpora, "TATOEBA_HELD_OUT", {"valid": 5, "test": 7})
-    pairs = TRAINING[:30] + [(source + "吧", target.upper()) for source, target in TRAINING[:30]]
+def test_tatoeba_split_is_rebuilt_from_its_two_origins(corpora_folder, tmp_path, capsys):
+    def pairs(split):
+        return list(read_pairs([corpora_folder / f"tatoeba/{split}.{s}.gz" for s in ("zh", "en")]))
+
+    splits = {split: pairs(split) for split in corpora.SPLITS}
+    others = [(source, "Another reference.") for source, _ in splits["test"][:1]]
+    mixed = sorted([*others, *chain(*splits.values())])
     with zipfile.ZipFile(tmp_path / "cmn-en.txt.zip", "w") as archive:
-        for code, lines in zip(("cmn", "en"), zip(*pairs, strict=True), strict=True):
+        for code, lines in zip(("cmn", "en"), zip(*mixed[:40_000], strict=True), strict=True):
             archive.writestr(f"Tatoeba.cmn-en.{code}", "\n".join(lines) + "\n")
-    texts = corpora.tatoeba(tmp_path.as_uri())
-    english = [set(texts[f"{split}.en"].lower().splitlines()) for split in corpora.SPLITS]
-    assert list(map(len, english)) == [18, 5, 7]
-    assert len(set.union(*english)) == 30
+    many = write_lines(tmp_path / "cmn.txt", [f"{en}\t{zh} \tCC-BY" for zh, en in mixed[30_000:]])
+    texts = corpora.tatoeba(tmp_path.as_uri(), many.as_uri())
+    for split, expected in splits.items():
+        found = list(
+            zip(*(texts[f"{split}.{s}"].split("\n")[:-1] for s in ("zh", "en")), strict=True)
+        )
+        assert sorted(found) == sorted(expected) and (split == "train" or found == expected)
+    assert not capsys.readouterr().err
+    with pytest.raises(UserError, match="lacks 3500"):
+        tatoeba_split.split(TRAINING)
 
 
 def test_variants_get_mostly_different_lines_and_a_mixed_test(tmp_path):

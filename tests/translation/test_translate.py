@@ -4,19 +4,22 @@ import select
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 import torch
-from commands import bow, fairseq, refusal, write_lines
-from conftest import TEST
+from commands import bow, fairseq, refusal, saved, write_lines
+from conftest import TEST, TRAINING
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bow_fairseq import Translator
 from bow_fairseq.errors import UserError
+from bow_fairseq.formats.documents import Document
 from bow_fairseq.model.search import beam_search
 from bow_fairseq.storage.checkpoints import read_checkpoint
 from bow_fairseq.storage.model_folder import Model
+from bow_fairseq.text.subwords import Subwords
 from bow_fairseq.translation import engine
 
 SOURCES, REFERENCES = map(list, zip(*TEST, strict=True))
@@ -57,10 +60,10 @@ def test_length_penalty_lengthens_translations(model, translator):
 def test_batch_that_runs_out_of_memory_is_halved(translator, monkeypatch):
     expected = translator.translate(SOURCES[:20])
 
-    def search_in_little_memory(ensemble, source, options):
+    def search_in_little_memory(ensemble, source, *more):
         if len(source) > room:
             raise torch.OutOfMemoryError
-        return beam_search(ensemble, source, options)
+        return beam_search(ensemble, source, *more)
 
     monkeypatch.setattr(engine, "beam_search", search_in_little_memory)
     room = 3
@@ -72,6 +75,57 @@ def test_batch_that_runs_out_of_memory_is_halved(translator, monkeypatch):
 
 def test_long_line_is_translated_whole(translator):
     assert translator.translate(["".join(SOURCES)]) == [" ".join(translator.translate(SOURCES))]
+
+
+def test_every_sentence_of_a_short_line_is_translated(translator):
+    first, second = sorted(SOURCES, key=len)[:2]
+    expected = " ".join(translator.translate([first, second]))
+    hidden = "\u200e" + "\xad".join(first) + "\u200b" + "\u2060".join(second)
+    assert translator.translate([first + second, hidden]) == [expected] * 2
+
+
+def test_lines_stay_whole_for_a_model_that_does_better_so(model):
+    line = "".join(sorted(SOURCES, key=len)[:2])
+    whole = Translator(replace(Model.load(model), whole_lines=True))
+    assert [len(each.parts) for each in whole.analyse([line, "".join(SOURCES[:9])])] == [1, 9]
+
+
+def test_lines_with_equal_tokens_keep_their_own_text(translator):
+    plain, wide = translator.analyse(["银行 ab?", "银行  ａｂ？"])
+    assert plain.source_words == wide.source_words
+    assert [each.source[slice(*each.source_spans[-2])] for each in (plain, wide)] == ["b", "ｂ"]
+
+
+def test_what_is_no_text_is_refused_with_its_line(translator):
+    with pytest.raises(TypeError, match="line 2 is None"):
+        translator.translate(["a", None, "b"])
+    with pytest.raises(UserError, match="line 1 holds the lone surrogate U.DCE4"):
+        translator.translate(["a\udce4"])
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_callers_settings_of_torch_change_nothing(model, fast):
+    def analyse():
+        return Translator.load(model, fast=fast).analyse(SOURCES[:5])
+
+    expected = analyse()
+    with torch.autocast("cpu"):
+        assert analyse() == expected
+    with torch.inference_mode():
+        assert analyse() == expected
+    try:
+        for kind in (torch.float64, torch.bfloat16):
+            torch.set_default_dtype(kind)
+            assert analyse() == expected
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_a_loaded_model_no_longer_needs_its_files(model, tmp_path):
+    copy = shutil.copytree(model, tmp_path / "copy", ignore=shutil.ignore_patterns("training"))
+    translator, weights = Translator.load(copy), copy / "weights.safetensors"
+    weights.write_bytes(bytes(weights.stat().st_size))
+    assert translator.translate(SOURCES[:3]) == REFERENCES[:3]
 
 
 def test_threads_order_and_batch_do_not_change_a_translation(translator):
@@ -92,7 +146,9 @@ def test_json_has_scores_alternatives_alignment_and_bags(model):
     assert short["translation"] == short["nbest"][0]["text"] == "Is the bank open today?"
     scores = [alternative["score"] for alternative in short["nbest"]]
     assert len(set(scores)) == 7 and short["score"] == scores[0] == max(scores)
-    assert not set(short["omitted"]) & set(short["target_words"])
+    assert short["omitted"] == []
+    assert [long["source"][a:b] for a, b in long["source_spans"]][-1] == long["source"][-1]
+    assert "".join(long["source"][a:b] for a, b in long["source_spans"]) == long["source"]
     assert 0.5 < short["confidence"] <= 1
     assert short["target_words"] == ["Is", "the", "bank", "open", "today", "?"]
     assert set(short["bag"]) == {"▁Is", "▁the", "▁bank", "▁open", "▁today", "?"}
@@ -122,7 +178,7 @@ def test_files_are_read_in_any_encoding_and_written_whole_or_not_at_all(
     (tmp_path / "in").write_bytes("\n".join(SOURCES[:3]).encode("gb18030"))
     command = ["translate", model, "-i", "in", "-o", "out.gz"]
     assert "in, line 1" in refusal(bow(*command, cwd=tmp_path, check=False))
-    assert "overwritten" in refusal(bow(*command, "-o", "in", cwd=tmp_path, check=False))
+    assert "overwritten" in refusal(bow(*command[:-1], "in", cwd=tmp_path, check=False))
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
     bow(*command, "--encoding=gb18030", cwd=tmp_path)
     written = gzip.decompress((tmp_path / "out.gz").read_bytes()).decode()
@@ -133,6 +189,11 @@ def test_nist_source_set_gives_a_line_for_each_segment(model, translator, tmp_pa
     segments = [f"<seg id={i}>{text}</seg>" for i, text in enumerate(SOURCES[:2])]
     path = write_lines(tmp_path / "a.sgm", ["<srcset><doc docid=a>", *segments, "</doc></srcset>"])
     assert bow("translate", model, "-i", path).out.splitlines() == translator.translate(SOURCES[:2])
+    bow("translate", model, "-i", path, "-o", tmp_path / "out.sgm")
+    first, second = translator.translate(SOURCES[:2])
+    assert Document.open(tmp_path / "out.sgm").keyed() == {("a", "0"): first, ("a", "1"): second}
+    unkeyed = bow("translate", model, "-o", tmp_path / "out.sgm", stdin="a", check=False)
+    assert "whose ids standard input lacks" in refusal(unkeyed)
 
 
 @pytest.mark.parametrize(
@@ -169,6 +230,11 @@ def test_export_averages_and_takes_subwords(model, tmp_path):
     assert "source's model, then" in refusal(
         bow(*command, "--subwords", *subwords[::-1], check=False)
     )
+    for side, merges in ((0, 5), (1, 50)):  # another model's, from the same text
+        lines = [pair[side] for pair in TRAINING]
+        other = saved(tmp_path, Subwords.learn(lines, merges, exact=bool(side)).model, "other.spm")
+        given = [other if place == side else subwords[place] for place in (0, 1)]
+        assert "did not make" in refusal(bow(*command, "--subwords", *given, check=False))
     bow(*command, "--subwords", *subwords)
     first, second = (read_checkpoint(path)["model"] for path in checkpoints)
     for name, weight in Model.load(tmp_path / "new").network.state_dict().items():

@@ -1,6 +1,8 @@
 import json
 import math
+import resource
 import shutil
+import sys
 
 import pytest
 import sacrebleu
@@ -114,16 +116,25 @@ def test_explanation_gives_the_figures_that_decided(selector):
         assert first["score"] == pytest.approx(sum(first["terms"].values()), abs=1e-3)
 
 
-@pytest.mark.parametrize("aligner", ["fast", "ibm4"])
-def test_stored_selector_decides_the_same_and_holds_no_pickle(aligner, tmp_path):
-    corpora = {name: pairs[:100] for name, pairs in CORPORA.items()}
-    fitted = fit_selector(corpora, VALID, outputs_for(VALID), aligner=aligner)
+@pytest.fixture(scope="module", params=["fast", "ibm4"])
+def aligner(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def fitted(aligner):
+    corpora, valid = {name: pairs[:40] for name, pairs in CORPORA.items()}, VALID[::4]
+    return fit_selector(corpora, valid, outputs_for(valid), aligner=aligner)
+
+
+def test_stored_selector_decides_the_same_and_holds_no_pickle(fitted, aligner, tmp_path):
     fitted.save(tmp_path / "s")
     loaded = Selector.load(shutil.move(tmp_path / "s", tmp_path / "moved"))
+    few = {name: lines[::10] for name, lines in OUTPUTS.items()}, SOURCES[::10]
     for rule in ("weighted", "paper"):
-        assert chosen(loaded, rule=rule) == chosen(fitted, rule=rule)
+        assert chosen(loaded, *few, rule=rule) == chosen(fitted, *few, rule=rule)
     before, after = (
-        each.select(SOURCES, OUTPUTS, rule="paper", explained=True)[0].details["variants"]
+        each.select(*few[::-1], rule="paper", explained=True)[0].details["variants"]
         for each in (fitted, loaded)
     )
     scores = [each["plain"]["hypotheses"][0]["scores"] for each in (before, after)]
@@ -133,10 +144,7 @@ def test_stored_selector_decides_the_same_and_holds_no_pickle(aligner, tmp_path)
     assert {path.suffix for path in files} == {".json", ".safetensors"}
 
 
-@pytest.mark.parametrize("aligner", ["fast", "ibm4"])
-def test_hypothesis_too_short_to_align_gets_a_finite_score(aligner):
-    corpora = {name: pairs[:100] for name, pairs in CORPORA.items()}
-    fitted = fit_selector(corpora, VALID, outputs_for(VALID), aligner=aligner)
+def test_hypothesis_too_short_to_align_gets_a_finite_score(fitted):
     outputs = {name: [" ".join(REFERENCES[:8])] for name in OUTPUTS}
     outputs["plain0"], outputs["plain1"] = REFERENCES[0].split()[:1], REFERENCES[:1]
     (decision,) = fitted.select(["".join(SOURCES[:8])], outputs, rule="paper", explained=True)
@@ -227,3 +235,29 @@ def test_commands_compare_fit_and_select(selector, tmp_path):
     write_lines(tmp_path / "odd1", OUTPUTS["odd1"][1:])
     short = bow(*select, check=False)
     assert "odd1 has 99" in refusal(short) and not short.out
+
+
+def test_words_are_stored_in_no_order_that_spells_the_corpus(selector, tmp_path):
+    selector.save(tmp_path / "s")
+    for words in json.loads((tmp_path / "s" / "words.json").read_text()):
+        assert len(words) > 50 and words == sorted(words)
+
+
+def test_ibm4_without_thot_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "bow_fairseq.variants.ibm4", None)
+    with pytest.raises(UserError, match=r"\[ibm4\]"):
+        fit_selector(CORPORA, VALID, outputs_for(VALID), aligner="ibm4")
+
+
+@pytest.mark.parametrize("aligner", ["ibm4"], indirect=True)
+def test_thots_files_hold_no_corpus_and_a_short_write_is_noticed(fitted, tmp_path):
+    fitted.save(tmp_path / "whole")
+    assert {path.stat().st_size for path in tmp_path.glob("whole/*/*.src")} == {0}
+    largest = max(path.stat().st_size for path in tmp_path.glob("whole/*/*"))
+    soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (largest - 100, hard))
+    try:
+        with pytest.raises(OSError):
+            fitted.models.variants[0].aligners.save(tmp_path / "cut")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))

@@ -1,0 +1,74 @@
+"""Every user of the bags' votes, against one dense reference."""
+
+import pytest
+import reference
+import torch
+from fairseq.data import Dictionary
+from reference import CONFIGS, EOS, padded, random_network
+from torch.testing import assert_close
+
+from bow_fairseq.model.config import NetworkConfig
+from bow_fairseq.model.ensemble import Decoding, Ensemble
+from bow_fairseq.model.objective import network_losses
+from bow_fairseq.plugin.model import BowLstmModel
+from bow_fairseq.storage.model_folder import Model
+from bow_fairseq.text.tokenizer import Tokenizer
+from bow_fairseq.text.vocabulary import Vocabulary
+from bow_fairseq.translation.translator import Translator
+
+SOURCES, TARGETS = [[5, 6, 7, EOS], [9, EOS]], [[8, 4, EOS], [20, 8, EOS]]
+PREVIOUS = padded([[EOS, *row[:-1]] for row in TARGETS])
+
+
+@pytest.fixture(params=["prior", "shared", "lexical"])
+def network(request):
+    return random_network(CONFIGS[request.param]).requires_grad_(False)
+
+
+def dense(network, sources=SOURCES, targets=TARGETS):
+    """Log-probabilities (batch, target, words)."""
+    scores = [
+        torch.stack(reference.word_scores(network, *pair)) + reference.prior(network, pair[0])
+        for pair in zip(sources, targets, strict=True)
+    ]
+    return torch.stack(scores).log_softmax(-1)
+
+
+def test_training(network):
+    found = network_losses(network, padded(SOURCES), PREVIOUS, padded(TARGETS), 0.0).nll
+    assert_close(found, -dense(network).gather(2, padded(TARGETS)[..., None]).sum())
+
+
+def test_search(network):
+    ensemble = Ensemble([network])
+    decoding = Decoding(ensemble, ensemble.start(padded(SOURCES), 1), 1)
+    steps = [decoding.log_probs(words[:, None]).clone() for words in PREVIOUS.T]
+    assert_close(torch.cat(steps, 1), dense(network))
+
+
+def test_fairseqs_model(network):
+    model = BowLstmModel(network, Dictionary(), Dictionary()).eval()
+    started = model.encoder.reorder_encoder_out(
+        model.encoder(padded(SOURCES)), torch.tensor([1, 0])
+    )
+    assert_close(
+        model.decoder(PREVIOUS.flip(0), started)[0].log_softmax(-1), dense(network).flip(0)
+    )
+
+
+def test_explanations(network):
+    words = Tokenizer(Vocabulary(map(str, range(4, 23))), None)
+    (found,) = Translator(Model(network, words, words), "cpu").analyse(["5 6 7"], beam=2)
+    chances = reference.predicted_bag(network, SOURCES[0])
+    index = words.vocabulary.symbols.index
+    assert found.predicted_bag
+    for word, chance in found.predicted_bag.items():
+        assert chance == pytest.approx(chances[index(word)].item(), abs=1e-4)
+    target = [*map(index, found.text.split()), EOS]
+    expected = dense(network, SOURCES[:1], [target])[0, range(len(target)), target].mean()
+    assert found.score == pytest.approx(expected.item(), abs=1e-4)
+
+
+def test_without_a_predictor_the_bag_is_off_everywhere():
+    config = NetworkConfig(bow_predictor=True, bow_prior=0.5, bow_reward=1.0)
+    assert config.with_bag(False) == NetworkConfig() != config.with_bag(True)
