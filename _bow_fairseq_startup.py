@@ -25,6 +25,8 @@ def _lend_removed_names(execute: "Execute", module: "ModuleType") -> None:
 
     # A stray backslash, reported whenever fairseq is compiled.
     warnings.filterwarnings("ignore", category=SyntaxWarning, module=r".*\bfairseq.models.wav2vec")
+    # fairseq uses hydra in ways that it deprecates, and users can mend none of it.
+    warnings.filterwarnings("ignore", r"(?s).*(version_base|hydra\.(experimental|cc/docs/.*upgr))")
     wanted = [
         (torch.jit, "script", lambda function: function),
         (dataclasses, "_MISSING_TYPE", type(dataclasses.MISSING)),  # gone in Python 3.15
@@ -54,11 +56,9 @@ def _unwrap_optional_types(execute: "Execute", module: "ModuleType") -> None:
 
 def _accept_hydras_help(execute: "Execute", module: "ModuleType") -> None:
     """The hydra that fairseq pins has a help text that is no string, which 3.14 refuses."""
-    import warnings
     from argparse import ArgumentParser
     from unittest.mock import patch
 
-    warnings.filterwarnings("ignore", r"(?s).*(version_base|hydra\.cc/docs/.*upgrades)")
     execute(module)
     unchecked = patch.object(ArgumentParser, "_check_help", lambda *_: None, create=True)
     vars(module)["cli_main"] = unchecked(module.cli_main)

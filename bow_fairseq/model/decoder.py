@@ -102,10 +102,14 @@ class Decoder(nn.Module):
         return [*matrices, self.output_weight, *([self.readout.weight] if self.tied else [])]
 
     def word_scores(
-        self, features: Tensor, linear: Products = PLAIN, out: Tensor | None = None
+        self,
+        features: Tensor,
+        bias: Tensor | None = None,
+        linear: Products = PLAIN,
+        out: Tensor | None = None,
     ) -> Tensor:
-        """s of eq. 9."""
-        return linear(features, self.output_weight, self.output_bias, out)
+        """s of eq. 9. A `bias` with the votes in it takes the place of the layer's own."""
+        return linear(features, self.output_weight, self.output_bias if bias is None else bias, out)
 
     def _read(
         self, queries: Tensor, attended: Attended, linear: Products = PLAIN

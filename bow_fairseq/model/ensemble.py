@@ -64,19 +64,23 @@ class Decoding:
         self.outputs: list[ShortOutput] = []
         self.coverage: Coverage | None = None
         padding = self.attended[0].padding
+        biases = [
+            each.votes.with_output_bias(decoder.output_bias)
+            for each, decoder in zip(started, self.decoders, strict=True)
+        ]
         if ensemble.shortlists_at(beam) or ensemble.rewards_at(beam):
             bags = [each.votes.predicted for each in started if each.votes.predicted is not None]
             logits = bags[0] if len(bags) == 1 else torch.stack(bags).mean(0)
         if ensemble.shortlists_at(beam):
             self.shortlists, counted = choose_words(logits, (~padding).sum(1))
             self.outputs = [
-                ShortOutput.of(decoder.output_weight, decoder.output_bias, self.shortlists, counted)
-                for decoder in self.decoders
+                ShortOutput.of(decoder.output_weight, bias, self.shortlists, counted)
+                for decoder, bias in zip(self.decoders, biases, strict=True)
             ]
         else:  # for every step's scores: fresh memory of this size costs a page fault a page
-            biases = [decoder.output_bias for decoder in self.decoders]
-            self.buffers = [bias.new_empty(len(padding) * beam, len(bias)) for bias in biases]
-        self.votes = [each.votes.for_scoring(self.shortlists) for each in started]
+            own = [decoder.output_bias for decoder in self.decoders]
+            self.buffers = [bias.new_empty(len(padding) * beam, len(bias)) for bias in own]
+        self.biases = [] if self.outputs else biases
         if ensemble.rewards_at(beam):
             self.coverage = Coverage(logits, ensemble.reward, self.shortlists)
 
@@ -91,8 +95,8 @@ class Decoding:
                 scores = self.outputs[i].scores(features)
             else:
                 out = self.buffers[i][: previous.numel()]
-                scores = decoder.word_scores(features, self.linear, out)
-            scores = self.votes[i].add_to(at_least_float32(scores))
+                scores = decoder.word_scores(features, self.biases[i], self.linear, out)
+            scores = at_least_float32(scores)
             each.append(torch.log_softmax(scores, -1, out=scores))
         mean = each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
         return self.coverage.reward(mean, previous) if self.coverage else mean
@@ -103,7 +107,7 @@ class Decoding:
 
     def keep_sentences(self, sentences: Tensor) -> None:
         self.attended = [each.select(sentences) for each in self.attended]
-        self.votes = [each.select(sentences) for each in self.votes]
+        self.biases = [b if b.dim() == 1 else b.index_select(0, sentences) for b in self.biases]
         self.outputs = [output.select(sentences) for output in self.outputs]
         if self.shortlists is not None:
             self.shortlists = self.shortlists[sentences]

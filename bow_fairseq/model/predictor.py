@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from .bag import Bags
 from .encoder import Encoding
-from .precision import at_least_float32
+from .precision import at_least_float32, log_sigmoid
 from .products import PLAIN, Products
 from .sampling import Sample
 
@@ -57,10 +57,9 @@ class BagPredictor(nn.Module):
 
 def predictor_loss(logits: Tensor, sample: Sample, bags: Bags) -> Tensor:
     """Binary cross-entropy over the vocabulary, estimated without bias from a sample's `logits`."""
-    labels = torch.zeros_like(logits)
-    labels[bags.sentences, torch.searchsorted(sample.words, bags.words)] = 1
-    weights = 1 / sample.chances.to(logits.dtype)
-    return F.binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
+    signs = torch.full_like(logits, -1)
+    signs[bags.sentences, torch.searchsorted(sample.words, bags.words)] = 1
+    return -(log_sigmoid(signs * logits).sum(0) / sample.chances.to(logits.dtype)).sum()
 
 
 def _best_position(states: Tensor, rows: Tensor) -> Tensor:

@@ -31,7 +31,11 @@ class Products:
     def __call__(
         self, inputs: Tensor, weight: Tensor, bias: Tensor, out: Tensor | None = None
     ) -> Tensor:
-        """`out` (rows, outputs) is memory that the result may use."""
+        """`bias` is (outputs), or has a row for each sentence of `inputs` (sentences, n, width).
+        `out` (rows, outputs) is memory that the result may use."""
+        if bias.dim() > 1:
+            rows = torch.mm(inputs.flatten(0, -2), weight.T, out=out)
+            return rows.view(*inputs.shape[:-1], -1).add_(bias[:, None])
         if out is None:
             return F.linear(inputs, weight, bias)
         torch.addmm(bias, inputs.flatten(0, -2), weight.T, out=out)
@@ -57,15 +61,15 @@ class PackedProducts(Products):
     def __call__(
         self, inputs: Tensor, weight: Tensor, bias: Tensor, out: Tensor | None = None
     ) -> Tensor:
-        rows = inputs.flatten(0, -2)
+        rows, shape = inputs.flatten(0, -2), (*inputs.shape[:-1], -1)
+        bias = bias[:, None] if bias.dim() > 1 else bias
         if len(weight) <= _BLOCK:
-            out = next(self.blocks(rows, weight)).add_(bias)
-        else:
-            out = rows.new_empty(len(rows), len(weight)) if out is None else out
-            parts = self.blocks(rows, weight), bias.split(_BLOCK), out.split(_BLOCK, 1)
-            for products, biases, place in zip(*parts, strict=True):
-                torch.add(products, biases, out=place)
-        return out.view(*inputs.shape[:-1], -1)
+            return next(self.blocks(rows, weight)).view(shape).add_(bias)
+        out = (rows.new_empty(len(rows), len(weight)) if out is None else out).view(shape)
+        parts = self.blocks(rows, weight), bias.split(_BLOCK, -1), out.split(_BLOCK, -1)
+        for products, biases, place in zip(*parts, strict=True):
+            torch.add(products.view(shape), biases, out=place)
+        return out
 
     def _pack(self, block: Tensor) -> Any:
         return torch.ops.mkldnn._reorder_linear_weight(block, _TYPICAL_ROWS)

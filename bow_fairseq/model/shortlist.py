@@ -37,7 +37,8 @@ class ShortOutput(NamedTuple):
     @classmethod
     def of(cls, weight: Tensor, bias: Tensor, words: Tensor, counted: Tensor) -> "ShortOutput":
         rows = weight.index_select(0, words.flatten()).view(*words.shape, -1)
-        biases = bias[words].masked_fill(~counted, -torch.inf)[:, None]
+        biases = bias.expand(len(words), -1).gather(1, words)
+        biases = biases.masked_fill(~counted, -torch.inf)[:, None].to(weight.dtype)
         return cls(rows, biases, torch.arange(len(words), device=words.device))
 
     def scores(self, features: Tensor) -> Tensor:

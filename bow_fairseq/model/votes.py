@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from ..symbols import SPECIAL_SYMBOLS
+from .precision import log_sigmoid
 
 
 class Votes(NamedTuple):
@@ -22,21 +22,14 @@ class Votes(NamedTuple):
             return cls(predicted)
         words = torch.arange(predicted.size(1), device=predicted.device) if words is None else words
         weights = (words >= len(SPECIAL_SYMBOLS)).to(predicted.dtype) * prior
-        return cls(predicted, F.logsigmoid(predicted) * weights)
-
-    def add_to(self, scores: Tensor) -> Tensor:
-        """In place, to `scores` (batch, positions or beams, words)."""
-        return scores if self.bias is None else scores.add_(self.bias[:, None])
+        return cls(predicted, log_sigmoid(predicted) * weights)
 
     def with_output_bias(self, bias: Tensor) -> Tensor:
-        """All that is added to the products Wv, for a loss that never holds the scores."""
-        return bias if self.bias is None else bias + self.bias
+        """All that is added to the products Wv: (batch, words), or `bias` if there is no vote.
 
-    def for_scoring(self, shortlists: Tensor | None = None) -> "Votes":
-        """No more than `add_to` needs, for each sentence's own words if it has a shortlist."""
-        if shortlists is None or self.bias is None:
-            return Votes(None, self.bias)
-        return Votes(None, self.bias.gather(1, shortlists))
+        As one term, it costs the scores no pass of their own.
+        """
+        return bias if self.bias is None else bias + self.bias
 
     def select(self, sentences: Tensor) -> "Votes":
         return Votes(*(None if each is None else each.index_select(0, sentences) for each in self))

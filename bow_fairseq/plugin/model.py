@@ -99,7 +99,9 @@ class _Decoder(FairseqIncrementalDecoder):
         self, prev_output_tokens: Tensor, encoder_out: Started, incremental_state: Any = None
     ) -> tuple[Tensor, dict[str, Any]]:
         features, extra = self.extract_features(prev_output_tokens, encoder_out, incremental_state)
-        return encoder_out.votes.add_to(self.output_layer(features)), extra
+        decoder = self.network.decoder
+        bias = encoder_out.votes.with_output_bias(decoder.output_bias)
+        return decoder.word_scores(features, bias), extra
 
     def reorder_incremental_state(self, incremental_state: Any, new_order: Tensor) -> None:
         if state := self.get_incremental_state(incremental_state, "lstm"):

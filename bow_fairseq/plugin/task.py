@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from fairseq.search import DiverseBeamSearch
 from fairseq.sequence_scorer import SequenceScorer
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from sacrebleu import BLEU
@@ -96,6 +97,8 @@ class BowTranslationTask(TranslationTask):
         source = sample["net_input"]["src_tokens"]
         known = source.masked_fill(source >= self._source_words, UNK)
         sample = {**sample, "net_input": {**sample["net_input"], "src_tokens": known}}
+        if isinstance(getattr(generator, "search", None), DiverseBeamSearch):
+            sample.pop("id", None)  # which it would take for a place in the batch
         found = super().inference_step(generator, models, sample, *args, **kwargs)
         if not isinstance(generator, SequenceScorer):
             for row in (source[:, 0] == EOS).nonzero()[:, 0].tolist():

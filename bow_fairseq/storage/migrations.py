@@ -45,5 +45,6 @@ def upgrade_run(record: dict[str, Any]) -> dict[str, Any]:
     if "plan" in record:
         _filled(record["plan"], version, _PLAN_ADDED)
         _filled(record["plan"]["network"], version, _NETWORK_ADDED)
+        _filled(record["prepared"]["size"], version, {2: {"validation_tokens": 0}})
         _filled(record, version, {5: {"word_breaks": True}})
     return record

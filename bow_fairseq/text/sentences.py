@@ -47,7 +47,10 @@ def _sentence_starts(line: str, knows: Callable[[str], bool]) -> Iterator[int]:
     cased = line.lower() != line != line.upper()
     for end in sorted({*_ends(shadow, "en"), *sure}):
         cut = _TAIL.match(line, end).end()  # type: ignore[union-attr]
-        before, following = line[max(start, end - _NEAR) : end], _WORD.search(line, cut, cut + _NEAR)
+        before, following = (
+            line[max(start, end - _NEAR) : end],
+            _WORD.search(line, cut, cut + _NEAR),
+        )
         if not following or not any(map(str.isalpha, before)):
             continue
         word, closed = following[0], line[end:cut].strip(f"{_ENDS} ")

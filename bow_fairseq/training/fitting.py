@@ -11,7 +11,7 @@ from ..model.config import NetworkConfig
 from ..plugin import running
 from ..storage.model_folder import Model, load_tokenizer
 from . import workplace
-from .choosing import Judge, bleu_of, choose_model
+from .choosing import Candidate, Judge, best_average
 from .configuration import configure
 from .monitor import Monitor
 from .plan import Effort, most_epochs
@@ -49,10 +49,14 @@ def fit(
         )
         source = load_tokenizer(workplace.DATA, "source", prepared.word_breaks)
         tokenizers = source, load_tokenizer(workplace.DATA, "target")
-        model = choose_model(ranked, tokenizers, start, judge, clock)
-        model.training["ended_by"] = _ended_by(config, monitor)
-    reporter.say(_verdict(model, start, epochs))
-    return model
+        best = best_average(ranked, tokenizers, judge, clock)
+    kept = start if start and not judge.clearly_prefers(best, start) else best
+    ended_by = _ended_by(config, monitor)
+    reporter.say(_verdict(kept, best, start, len(judge.sources)))
+    if ended_by == "epochs" and clock.minutes:
+        reporter.say(f"It ended early, at its limit of {epochs} epochs; --epochs raises that")
+    remarks = {"averaged": kept.averaged, "validation_bleu": kept.bleu, "ended_by": ended_by}
+    return replace(kept.model, training=remarks)
 
 
 def _outline(sizes: Any, prepared: Prepared, device: torch.device, folder: Path) -> str:
@@ -63,7 +67,7 @@ def _outline(sizes: Any, prepared: Prepared, device: torch.device, folder: Path)
     )
 
 
-def _starting_from(init: Model, config: Any, judge: Judge) -> Model:
+def _starting_from(init: Model, config: Any, judge: Judge) -> Candidate:
     settings = config.model if hasattr(config.model, "keys") else vars(config.model)
     keeps_predictor = NetworkConfig.from_settings(settings).bow_predictor
     weights = {
@@ -97,16 +101,14 @@ def _ended_by(config: Any, monitor: Monitor) -> str:
     return "flags" if last.spent >= 1 else "patience"
 
 
-def _verdict(model: Model, start: Model | None, epochs: int) -> str:
-    if start and not model.training["averaged"]:
+def _verdict(kept: Candidate, best: Candidate, start: Candidate | None, pairs: int) -> str:
+    if kept is start:
         return (
-            f"Validation BLEU {bleu_of(model)} (greedy) is that of the starting model. Fine-tuning "
-            "did not raise it, so the starting weights are kept"
+            f"Validation BLEU {start.bleu} (greedy) before fine-tuning and {best.bleu} after: no "
+            f"clear gain on {pairs:,} pairs, so the starting weights are kept"
         )
-    text = f"Validation BLEU {bleu_of(model)} (greedy)" + (
-        f", up from {bleu_of(start)}" if start else ""
+    before = f", up from {start.bleu}" if start else ""
+    return (
+        f"Validation BLEU {kept.bleu} (greedy){before}, "
+        f"from the best {kept.averaged} checkpoint(s) averaged"
     )
-    text += f", from the best {model.training['averaged']} checkpoint(s) averaged"
-    if model.training["ended_by"] == "epochs":
-        text += f", after all {epochs} epochs"
-    return text

@@ -17,6 +17,7 @@ _TIMED_EPOCHS = 10  # times those that the corpus can use
 _VALIDATIONS = (3, 12)  # the fewest and the most in a run
 _VALIDATION_SHARE = 0.05  # of the work; a token costs about twice as much there as in training
 _BAG_WEIGHT = 0.1  # the prior was chosen with this; the rising weight does no better
+_FINE_TUNING_EPOCHS = 10
 _FINE_TUNING_DECAY = 0.05  # more would erase what the model knew
 
 # Width, encoder and decoder layers, and the fewest target tokens that justify them.
@@ -87,10 +88,12 @@ class Plan:
         # Text that is seen again and again gets memorised.
         dropout = round(min(0.4, 0.085 * math.log2(max(epochs / 2, 1))), 2)
         rate = 0.005 * (128 / network.decoder_hidden_size) ** 0.25
+        if init:  # a few pairs, seen again and again at the full rate, undo what it knew
+            rate *= min(1, _FINE_TUNING_EPOCHS / epochs) / 4
         return cls(
             replace(network, dropout=dropout, bow_reward=USUAL_REWARD),
             batch_tokens,
-            round(rate / 4 if init else rate, 6),
+            round(rate, 6),
             min(5000, max(20, round(updates / min(most, max(fewest, validations))))),
             sample_size_for(corpus.target_words),
             # Decay is a clock: a weight forgets over 1 / (rate x decay) updates.

@@ -47,6 +47,11 @@ def test_constraints_appear(kind, data, checkpoint):
     assert "two tickets" in found[3] and "bank" in found[3]
 
 
+def test_diverse_beam_search_gives_every_sentence_and_no_warning(data, checkpoint):
+    done = fairseq("generate", data, "--path", checkpoint, "--diverse-beam-groups=5", "--nbest=5")
+    assert len(done.fields("H")) == 42 and "Warning" not in done.err
+
+
 def test_fine_tuning_has_its_own_clock_and_average(data, checkpoint, tmp_path):
     parent = read_checkpoint(checkpoint)
     parent["extra_state"]["previous_training_time"] = 7200
@@ -116,6 +121,11 @@ def test_the_papers_loss_can_be_left_out_while_the_predictor_learns(data):
     ("command", "flag", "reason"),
     [
         ("train", "--num-batch-buckets=3", "pads for a TPU"),
+        ("train", "--memory-efficient-fp16", "needs float32 state"),
+        ("train", "--best-checkpoint-metric=bleu", "needs --eval-bleu"),
+        ("generate", "--distributed-world-size=2", "one share only"),
+        ("interactive", "--prefix-size=1", "need references"),
+        ("validate", "--num-shards=2", "would ignore"),
         ("generate", "--constraints", "fairseq-interactive's lines"),
         ("generate", "--shard-id=1", "below --num-shards"),
         ("interactive", "--num-shards=2", "split the input"),

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 from commands import fairseq
+from conftest import TRAINING
 
-from bow_fairseq import Selector, Translator
+from bow_fairseq import Selector, Translator, train
 from bow_fairseq.storage.export import export
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -48,6 +49,15 @@ def test_checkpoint_decodes_in_fairseq(folder):
         "--sentencepiece-model", subwords(folder)[0], stdin="\n".join(expected(folder)),
     )  # fmt: skip
     assert typed.fields("D") == [[text] for text, _ in expected(folder).values()]
+
+
+def test_run_that_the_first_format_left_unfinished_resumes(tmp_path):
+    shutil.unpack_archive(FIXTURES / "run-1" / "model.zip", tmp_path)
+    sizes = [f"--{s}-{n} 8" for s in ("encoder", "decoder") for n in ("embed-dim", "hidden-size")]
+    flags, events = " ".join([*sizes, "--patience 0"]).split(), []
+    train(TRAINING[:300], tmp_path / "model", epochs=5, fairseq_flags=flags, progress=events.append)
+    assert "Resuming" in events[0].message
+    assert min(event.epoch for event in events if event.epoch) >= 3
 
 
 def test_system_opens():

@@ -10,14 +10,11 @@ from typing import Any
 from ...errors import message_of
 from ..wrapping import wrap
 
-_HYDRA_DEPRECATIONS = ("https://hydra.cc/docs/.*upgrades/", "hydra.experimental")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def install() -> None:
-    # fairseq uses hydra and torch in ways that they deprecate, and users can mend none of it.
-    for message in _HYDRA_DEPRECATIONS:
-        warnings.filterwarnings("ignore", f"(?s).*{message}", UserWarning)
+    # fairseq uses torch in ways that it deprecates, and users can mend none of it.
     warnings.filterwarnings("ignore", ".*'pin_memory' argument is set as true")
     warnings.filterwarnings("ignore", ".*torch.cuda.amp.autocast", FutureWarning)
 
