@@ -38,7 +38,7 @@ def fit(
         config = configure(stage, prepared.plan, epochs, device, judge.bleu.tokenizer, origin)
         stage.clock.require_time_to_train()
         reporter.say(_outline(config.model, prepared, device, folder))
-        start = init and _starting_from(init, config, judge)
+        start = _starting_from(init, config, judge) if init else None
         monitor = Monitor(clock, config.optimization, reporter)
         if clock.left() > 0:
             _train(config, monitor, device)
