@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo test wheels gpu
+.PHONY: demo test wheels gpu gpu-site
 
 demo: .venv/installed
 	$(BIN)/bow-fairseq demo
@@ -17,19 +17,21 @@ test: .venv/installed
 GPU_PACKAGES := fairseq-fixed hydra-core omegaconf antlr4-python3-runtime bitarray cffi pycparser \
   babel opencc sentencepiece sentencex tensorboardX
 GPU_SITE := $(CURDIR)/build/gpu
-wheels gpu: PYTHON ?= python3
+wheels gpu gpu-site: PYTHON ?= python3
 
 wheels:
 	$(PYTHON) -m pip wheel --no-deps --wheel-dir wheels --constraint requirements.txt $(GPU_PACKAGES)
 
 gpu: export PYTHONPATH := $(GPU_SITE)
 gpu: export PATH := $(GPU_SITE)/bin:$(PATH)
-gpu:
+gpu: gpu-site
+	$(PYTHON) -m pytest -m gpu tests/test_gpu.py; tests=$$?; $(PYTHON) -m benchmarks.gpu $(FLAGS) && exit $$tests
+
+gpu-site:
 	rm -rf build
 	$(PYTHON) -m pip install --quiet --no-index --no-deps --no-build-isolation \
 	  --ignore-requires-python --target $(GPU_SITE) wheels/*.whl .
 	cp $(GPU_SITE)/bow_fairseq.pth $(GPU_SITE)/sitecustomize.py  # PYTHONPATH's .pth files are not read
-	$(PYTHON) -m pytest -m gpu tests/test_gpu.py; tests=$$?; $(PYTHON) -m benchmarks.gpu $(FLAGS) && exit $$tests
 
 .venv/installed: .python-version requirements.txt setup.py
 	@install/venv.sh

@@ -56,6 +56,7 @@ setup(
         "matplotlib>=3.11",
         "numpy>=2.6",
         "opencc>=1.4.2",
+        "protobuf>=7.37",
         "regex>=2027.1.3",
         "sacrebleu>=2.6",
         "safetensors>=0.8",

@@ -24,6 +24,7 @@ CONFIGS = {
         bow_prior=0.5,
         share_all_embeddings=True,
     ),
+    "copying": NetworkConfig(8, 6, 1, 8, 8, 1, 0.0, "lexical", "tied", True, 0.5, 0.0, True, True),
     "deeper decoder of another width": NetworkConfig(6, 7, 1, 5, 9, 2, 0.0),
 }
 
@@ -75,6 +76,22 @@ def encode(network, source):
 
 
 def word_scores(network, source, target):
+    return [scores for scores, _ in _decode(network, source, target)]
+
+
+def voted_scores(network, source, target):
+    """With every bag's say in them."""
+    voted = []
+    for scores, pointed in _decode(network, source, target):
+        odds = list((scores + prior(network, source)).exp())
+        for word, score in zip(source, pointed, strict=False):
+            odds[word] = odds[word] + (score.exp() if word > UNK else 0)
+        voted.append(torch.stack(odds).log())
+    return voted
+
+
+def _decode(network, source, target):
+    """For each position, the word scores and the pointer's."""
     config, decoder = network.config, network.decoder
     states, finals = encode(network, source)
     width = config.decoder_hidden_size
@@ -97,11 +114,13 @@ def word_scores(network, source, target):
         alpha = g.exp() / g.exp().sum()  # eq. 6
         v = sum(a * h for a, h in zip(alpha, values, strict=True))  # eq. 5
         if config.readout == "context":
-            scores.append(decoder.generator.weight @ v + decoder.output_bias)  # eq. 9
+            s = decoder.generator.weight @ v + decoder.output_bias  # eq. 9
         else:
             v = decoder.readout.weight @ torch.cat([v, q]) + decoder.readout.bias
             v = _normalised(v, decoder.readout_norm)
-            scores.append(decoder.embedding.weight @ v + decoder.output_bias)
+            s = decoder.embedding.weight @ v + decoder.output_bias
+        keys = map(network.pointer_key, values) if config.bow_copy else []
+        scores.append((s, [v @ key / len(v) ** 0.5 for key in keys]))
     return scores
 
 
@@ -125,8 +144,7 @@ def losses(network, source, target, smoothing):
     """The smoothed word loss, l1, l2, and the predictor's loss."""
     scores = word_scores(network, source, target)
     smoothed = l1 = predictor = 0
-    for s, y in zip(scores, target, strict=True):
-        s = s + prior(network, source)
+    for s, y in zip(voted_scores(network, source, target), target, strict=True):
         log_p = (s.exp() / s.exp().sum()).log()  # eq. 8
         l1 = l1 - log_p[y]  # eq. 11
         others = log_p.sum() - log_p[y]

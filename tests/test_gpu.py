@@ -10,8 +10,8 @@ import reference
 import torch
 from commands import PLUGIN, Result, refusal, write_lines
 from conftest import TEST, TINY, TRAINING
+from model.test_coverage import LIMIT, SOURCES, rewarded_network
 from reference import CONFIGS, EOS, UNK, padded, random_network
-from test_coverage import LIMIT, SOURCES, rewarded_network
 
 from bow_fairseq import Translator
 from bow_fairseq.model.bag import Bags, bag_scores

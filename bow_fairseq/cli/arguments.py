@@ -113,7 +113,7 @@ def _parser() -> ArgumentParser:
     add = command("score", "judge translations against references", reading)
     add("hypotheses", type=Path, nargs="+", metavar="HYP", help="the first is the baseline")
     add("--ref", type=Path, nargs="+", action="extend", required=True, help="text or NIST sets")
-    add("--source", type=Path, metavar="SRC", help="shown on the page")
+    add("--source", type=Path, metavar="SRC", help="to count the literals kept, and for the page")
     add("--lowercase", action="store_true", help="ignore case")
     add("--tokenize", choices=["13a", "zh", "char", "intl", "none"], help="(default: by script)")
     add("--json", action="store_true", help="print a list with an object for each system")

@@ -11,7 +11,7 @@ from ..files.writing import writing
 from ..formats.documents import LINES, Document, format_of
 from ..translation.results import Translation
 from ..translation.translator import Translator
-from .files import guard, json_line
+from .files import guard, json_line, say
 from .tally import Tally
 
 LINES_PICTURED = 200
@@ -30,6 +30,11 @@ def run(args: Namespace) -> None:
         for line in write(_translated(translator, segments, args, seen)):
             print(line, file=output, flush=live)
     seen.tally.report()
+    if seen.warned:
+        say(
+            f"{seen.warned:,} line(s) could not keep every literal, from line "
+            f"{seen.first_warned:,} on; --json has them under `warnings`"
+        )
     if args.html:
         write_pictures(args.html, seen.pictured, seen.total)
 
@@ -40,11 +45,15 @@ class _Seen:
     def __init__(self, room: int) -> None:
         self.room, self.total, self.tally = room, 0, Tally()
         self.pictured: list[Translation] = []
+        self.warned = self.first_warned = 0
 
     def add(self, results: Sequence[Translation]) -> None:
         self.pictured += results[: self.room]
         self.room = max(0, self.room - len(results))
-        self.total += len(results)
+        for result in results:
+            self.total += 1
+            if result.warnings:
+                self.warned, self.first_warned = self.warned + 1, self.first_warned or self.total
         self.tally.add(result.decision for result in results if result.decision)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from .literals_kept import shares_kept
 from .metrics import Bleu, Chrf, Metric
 from .outputs import Outputs
 from .word_use import WordUse, bag_of, closest_reference
@@ -28,6 +29,9 @@ class Verdict:
         self.sentence_chrf = self._add_metric("chrf", Chrf(references, lowercase))
         self.closest: list[list[int]] = []  # for each system and sentence, a reference's index
         self._add_word_use()
+        if outputs.sources:
+            for row, (_, lines) in zip(self.rows, outputs.systems, strict=True):
+                row["literals"] = shares_kept(outputs.sources, lines, references)
 
     def _add_metric(self, key: str, metric: Metric) -> list[list[float]]:
         """Fill in the rows, and return each system's sentence scores."""
@@ -73,6 +77,10 @@ class Verdict:
     def notes(self) -> list[str]:
         first = self.rows[0]
         notes = [f"BLEU|{first['bleu_signature']}", f"chrF2|{first['chrf_signature']}"]
+        for row in self.rows:
+            if kinds := row.get("literals"):
+                shares = (f"{k} {v['kept']:.1f}% of {v['count']:,}" for k, v in kinds.items())
+                notes.append(f"Literals kept by {row['system']}: {', '.join(shares)}")
         if len(self.rows) > 1:
             notes.append(
                 "[95% interval]; p by paired bootstrap resampling against the first system"

@@ -12,6 +12,7 @@ from .recurrence import both_ways
 
 
 class Encoding(NamedTuple):
+    source: Tensor  # (batch, source)
     states: Tensor  # (batch, source, width)
     values: Tensor  # the same, plus the words' embeddings if attention is lexical
     padding: Tensor  # (batch, source), true where there is no token
@@ -49,4 +50,4 @@ class Encoder(nn.Module):
         values = states = self.dropout(self.norm(states) if self.lexical else states)
         if self.lexical:
             values = states + self.shortcut(words.transpose(0, 1))
-        return Encoding(states, values, padding, torch.stack(hiddens), torch.stack(cells))
+        return Encoding(source, states, values, padding, torch.stack(hiddens), torch.stack(cells))

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from .constraints import Constraints
 from .coverage import NARROWEST_REWARDED_BEAM, Coverage
 from .network import Network, Started
 from .precision import at_least_float32
 from .products import PLAIN, Int8Products, PackedProducts, can_pack
-from .shortlist import NARROWEST_BEAM, SMALLEST_VOCABULARY, ShortOutput, choose_words
+from .shortlist import NARROWEST_BEAM, SMALLEST_VOCABULARY, ShortOutput, choose_words, places_in
 
 _LARGEST_LENGTH_RATIO = 20  # a stored figure must not decide how much memory is taken
 
@@ -55,8 +56,17 @@ class Ensemble:
 class Decoding:
     """An ensemble's state while it translates one batch."""
 
-    def __init__(self, ensemble: Ensemble, started: Sequence[Started], beam: int) -> None:
-        self.linear = ensemble.linear
+    def __init__(
+        self,
+        ensemble: Ensemble,
+        started: Sequence[Started],
+        beam: int,
+        constraints: Constraints | None = None,
+    ) -> None:
+        self.linear, self.constraints = ensemble.linear, constraints
+        self.votes = [each.votes._replace(predicted=None, bias=None) for each in started]
+        self.voted_places: list[Tensor | None] = [None] * len(started)
+        shortlisted = ensemble.shortlists_at(beam) and not constraints
         self.decoders = [network.decoder for network in ensemble.networks]
         self.attended = [each.attended for each in started]
         self.states = [each.state for each in started]
@@ -68,11 +78,16 @@ class Decoding:
             each.votes.with_output_bias(decoder.output_bias)
             for each, decoder in zip(started, self.decoders, strict=True)
         ]
-        if ensemble.shortlists_at(beam) or ensemble.rewards_at(beam):
+        if shortlisted or ensemble.rewards_at(beam):
             bags = [each.votes.predicted for each in started if each.votes.predicted is not None]
             logits = bags[0] if len(bags) == 1 else torch.stack(bags).mean(0)
-        if ensemble.shortlists_at(beam):
-            self.shortlists, counted = choose_words(logits, (~padding).sum(1))
+        if shortlisted:
+            voted = [each.words for each in self.votes]
+            needed = [each for each in voted if each is not None]
+            self.shortlists, counted = choose_words(
+                logits, (~padding).sum(1), torch.cat(needed, 1) if needed else None
+            )
+            self.voted_places = [w if w is None else places_in(self.shortlists, w) for w in voted]
             self.outputs = [
                 ShortOutput.of(decoder.output_weight, bias, self.shortlists, counted)
                 for decoder, bias in zip(self.decoders, biases, strict=True)
@@ -86,9 +101,10 @@ class Decoding:
 
     def log_probs(self, previous: Tensor) -> Tensor:
         """(sentences, beams, choices) after the words `previous` (sentences, beams), rewarded."""
+        previous = self.constraints.follow(previous) if self.constraints else previous
         each = []
         for i, decoder in enumerate(self.decoders):
-            features, _, self.states[i] = decoder.step(
+            features, attention, self.states[i] = decoder.step(
                 previous, self.attended[i], self.states[i], self.linear
             )
             if self.outputs:
@@ -96,10 +112,14 @@ class Decoding:
             else:
                 out = self.buffers[i][: previous.numel()]
                 scores = decoder.word_scores(features, self.biases[i], self.linear, out)
-            scores = at_least_float32(scores)
+            scores = self.votes[i].cast(at_least_float32(scores), features, self.voted_places[i])
             each.append(torch.log_softmax(scores, -1, out=scores))
         mean = each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
-        return self.coverage.reward(mean, previous) if self.coverage else mean
+        if self.constraints:
+            self.constraints.force(mean)
+        if self.coverage:
+            self.coverage.reward(mean, previous)
+        return self.constraints.offer(mean, attention) if self.constraints else mean
 
     def words(self, choices: Tensor) -> Tensor:
         """The words that `choices` (sentences, n), places in `log_probs`, stand for."""
@@ -109,12 +129,18 @@ class Decoding:
         self.attended = [each.select(sentences) for each in self.attended]
         self.biases = [b if b.dim() == 1 else b.index_select(0, sentences) for b in self.biases]
         self.outputs = [output.select(sentences) for output in self.outputs]
+        self.votes = [each.select(sentences) for each in self.votes]
+        self.voted_places = [p if p is None else p[sentences] for p in self.voted_places]
         if self.shortlists is not None:
             self.shortlists = self.shortlists[sentences]
-        if self.coverage:
-            self.coverage.keep_sentences(sentences)
+        for follower in self._followers:
+            follower.keep_sentences(sentences)
 
     def keep_rows(self, rows: Tensor) -> None:
         self.states = [state.select(rows) for state in self.states]
-        if self.coverage:
-            self.coverage.keep_rows(rows)
+        for follower in self._followers:
+            follower.keep_rows(rows)
+
+    @property
+    def _followers(self) -> list[Coverage | Constraints]:
+        return [each for each in (self.coverage, self.constraints) if each]

@@ -11,6 +11,7 @@ from .attention import Attended
 from .config import NetworkConfig
 from .decoder import Decoder, DecoderState
 from .encoder import Encoder, Encoding
+from .pointer import Pointer
 from .predictor import BagPredictor
 from .products import PLAIN, Products
 from .votes import Votes
@@ -43,8 +44,10 @@ class Network(nn.Module):
             del self.encoder.embedding
             vars(self.encoder)["embedding"] = self.decoder.embedding
         self.predictor: BagPredictor | None = None
+        output_width = self.decoder.output_weight.size(1)
+        if config.bow_copy:
+            self.pointer_key = nn.Linear(config.encoder_hidden_size, output_width)
         if config.bow_predictor:
-            output_width = self.decoder.output_weight.size(1)
             self.predictor = BagPredictor(config.encoder_hidden_size, output_width, target_words)
         self.register_buffer("length_ratio", torch.tensor(1.0))
         self.register_buffer("familiar_length", torch.tensor(0.0))
@@ -91,14 +94,18 @@ class Network(nn.Module):
     ) -> Votes:
         """On `words`, to learn from, or else on all. The bag is predicted if it is a prior, or
         if the caller is `predicting` it for a use of its own."""
-        if not self.predictor or not (predicting or self.config.bow_prior):
-            return Votes()
-        weight = self.decoder.output_weight
-        if words is None:
-            predicted = self.predictor.all_words(encoding, weight, linear)
-        else:
-            predicted = self.predictor.some_words(encoding, weight, words)
-        return Votes.of(predicted, self.config.bow_prior, words)
+        votes = Votes()
+        if self.predictor and (predicting or self.config.bow_prior):
+            weight = self.decoder.output_weight
+            if words is None:
+                predicted = self.predictor.all_words(encoding, weight, linear)
+            else:
+                predicted = self.predictor.some_words(encoding, weight, words)
+            votes = Votes.of(predicted, self.config.bow_prior, words)
+        if self.config.bow_copy:
+            keys = self.pointer_key(encoding.values)
+            votes = votes._replace(pointer=Pointer.into(encoding.source, keys))
+        return votes
 
     def start(self, source: Tensor, linear: Products = PLAIN, predicting: bool = False) -> Started:
         encoding = self.encoder(source)

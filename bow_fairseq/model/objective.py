@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from ..symbols import PAD
 from .bag import Bags, bag_loss, bag_scores, sum_over_positions
@@ -11,7 +13,8 @@ from .network import Network
 from .precision import at_least_float32
 from .predictor import predictor_loss
 from .sampling import Sample, WordSampler
-from .word_loss import chunked_word_loss, word_loss
+from .votes import Votes
+from .word_loss import Gains, chunked_word_loss, word_loss
 
 
 @dataclass(frozen=True)
@@ -64,17 +67,27 @@ def network_losses(
     bag = bag_loss(bag_scores(features, weight, bias, target, bags))
     real = (target != PAD).flatten().nonzero()[:, 0]
     tokens, right = features.flatten(0, 1).index_select(0, real), target.flatten()[real]
-    sample = sampler.draw(right) if sampler else None
-    rows, offsets, right = sample.narrow(weight, bias, right) if sample else (weight, bias, right)
-    predictor = None
-    if network.predictor:
-        if network.config.bow_prior:  # one set of logits serves the prior and the predictor's loss
-            sample = sample or Sample.whole(len(bias), bias.device)
-        else:
-            sample = network.predictor.sample(bags)
-        votes = network.votes(encoding, sample.words)
-        assert votes.predicted is not None
-        predictor = predictor_loss(votes.predicted, sample, bags)
-        offsets = votes.with_output_bias(offsets)
-    word, nll = chunked_word_loss(tokens, rows, offsets, right, smoothing, real // target.size(1))
-    return Losses(word, nll, bag, predictor)
+    sample = sampler.draw(right, *[source] * network.config.bow_copy) if sampler else None
+    rows, offsets = sample.narrow(weight, bias) if sample else (weight, bias)
+    sample = predicted = sample or Sample.whole(len(bias), bias.device)
+    # With a prior, one set of logits serves it and the predictor's loss.
+    if network.predictor and not network.config.bow_prior:
+        predicted = network.predictor.sample(bags)
+    votes = network.votes(encoding, predicted.words)
+    offsets, sentences = votes.with_output_bias(offsets), real // target.size(1)
+    gains = None
+    if votes.words is not None:
+        places = sample.places_of(votes.words)
+        terms = _gains(votes, features, rows, offsets, places).flatten(0, 1)
+        gains = Gains(places[sentences], terms.index_select(0, real))
+    right = sample.places_of(right)
+    word, nll = chunked_word_loss(tokens, rows, offsets, right, smoothing, sentences, gains)
+    if votes.predicted is None:
+        return Losses(word, nll, bag)
+    return Losses(word, nll, bag, predictor_loss(votes.predicted, predicted, bags))
+
+
+def _gains(votes: Votes, features: Tensor, rows: Tensor, offsets: Tensor, places: Tensor) -> Tensor:
+    products = at_least_float32(torch.bmm(features, F.embedding(places, rows).mT))
+    biases = offsets.expand(len(places), -1).gather(1, places)
+    return votes.gains(features, products + biases[:, None])

@@ -58,7 +58,7 @@ class BagPredictor(nn.Module):
 def predictor_loss(logits: Tensor, sample: Sample, bags: Bags) -> Tensor:
     """Binary cross-entropy over the vocabulary, estimated without bias from a sample's `logits`."""
     signs = torch.full_like(logits, -1)
-    signs[bags.sentences, torch.searchsorted(sample.words, bags.words)] = 1
+    signs[bags.sentences, sample.places_of(bags.words)] = 1
     return -(log_sigmoid(signs * logits).sum(0) / sample.chances.to(logits.dtype)).sum()
 
 

@@ -14,13 +14,16 @@ class Sample(NamedTuple):
     def whole(cls, words: int, device: torch.device) -> "Sample":
         return cls(torch.arange(words, device=device), torch.ones(words, device=device))
 
-    def narrow(self, weight: Tensor, bias: Tensor, target: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The output layer for these words, and `target` as places among them.
+    def places_of(self, words: Tensor) -> Tensor:
+        return torch.searchsorted(self.words, words.contiguous())
+
+    def narrow(self, weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+        """The output layer for these words.
 
         A word's score is raised by −log(its chance), so that the softmax's sum is unbiased.
         """
         raised = bias.index_select(0, self.words) - self.chances.log()
-        return weight.index_select(0, self.words), raised, torch.searchsorted(self.words, target)
+        return weight.index_select(0, self.words), raised
 
 
 class WordSampler:
@@ -32,7 +35,8 @@ class WordSampler:
             weights *= size / weights.clamp(max=1).sum()
         self.chances = weights.clamp(max=1)
 
-    def draw(self, target: Tensor) -> Sample:
-        chances = self.chances.to(target.device).index_fill(0, target, 1.0)
+    def draw(self, *own: Tensor) -> Sample:
+        needed = torch.cat([each.flatten() for each in own])
+        chances = self.chances.to(needed.device).index_fill(0, needed, 1.0)
         words = (torch.rand_like(chances) < chances).nonzero()[:, 0]
         return Sample(words, chances[words])

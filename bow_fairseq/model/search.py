@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..symbols import EOS, PAD, UNK
-from .coverage import Coverage
+from .constraints import Constraints, Demands
 from .ensemble import Decoding, Ensemble, default_length_limit
 from .network import Started
 
@@ -34,6 +34,7 @@ class Hypotheses(NamedTuple):
     log_probs: Tensor  # (batch, beam, longest)
     lengths: Tensor  # (batch, beam)
     scores: Tensor  # (batch, beam), by which they are ranked
+    spellings: Tensor | None = None  # like `tokens`: the demanded one that begins there, or -1
 
 
 def sentences_at_once(device: torch.device, beam: int) -> int:
@@ -81,27 +82,35 @@ class _Finished:
         self.totals[sentences, places, :length] = totals.float()
         self.lengths[sentences, places] = length
 
-    def ranked(self, length_penalty: float, coverage: Coverage | None) -> Hypotheses:
+    def ranked(self, length_penalty: float, decoding: Decoding) -> Hypotheses:
         longest = int(self.lengths.max())
-        totals = self.totals[..., :longest]
+        tokens, totals, spellings = self.tokens[..., :longest], self.totals[..., :longest], None
         log_probs = totals.diff(prepend=torch.zeros_like(totals[..., :1]))
-        log_probs.masked_fill_(self.tokens[..., :longest] == PAD, 0)
+        log_probs.masked_fill_(tokens == PAD, 0)
         final = totals.gather(2, (self.lengths - 1).clamp(min=0)[..., None])[..., 0]
-        if coverage:
-            log_probs, costs, power = coverage.settle(self.tokens[..., :longest], log_probs)
+        if decoding.constraints:
+            tokens, log_probs, spellings = decoding.constraints.settle(tokens, log_probs)
+            final = log_probs.sum(2)
+        if decoding.coverage:
+            log_probs, costs, power = decoding.coverage.settle(tokens, log_probs)
             final, length_penalty = log_probs.sum(2) - costs, power * length_penalty
         scores = (final / self.lengths.float() ** length_penalty).masked_fill(
             self.lengths == 0, -math.inf
         )
         scores, order = scores.sort(descending=True, stable=True)
         rows = torch.arange(len(order), device=order.device)[:, None]
-        tokens = self.tokens[rows, order, :longest]
-        return Hypotheses(tokens, log_probs[rows, order], self.lengths[rows, order], scores)
+        tokens, log_probs, lengths = (x[rows, order] for x in (tokens, log_probs, self.lengths))
+        spellings = None if spellings is None else spellings[rows, order]
+        return Hypotheses(tokens, log_probs, lengths, scores, spellings)
 
 
 @torch.no_grad()
 def beam_search(
-    ensemble: Ensemble, source: Tensor, options: SearchOptions, started: Sequence[Started] = ()
+    ensemble: Ensemble,
+    source: Tensor,
+    options: SearchOptions,
+    started: Sequence[Started] = (),
+    demands: Demands | None = None,
 ) -> Hypotheses:
     """Translate `source` (batch, source). A sentence leaves once `beam` hypotheses have ended.
 
@@ -111,8 +120,10 @@ def beam_search(
     beam = min(options.beam, len(ensemble.networks[0].decoder.output_bias) - 1)
     slope, offset = options.length_limit or default_length_limit(ensemble.networks)
     limits = ((source != PAD).sum(1).double() * slope + offset).long().clamp(min=options.min_length)
+    constraints = Constraints(demands, limits, source.size(1)) if demands else None
+    limits = limits + constraints.longest if constraints else limits
     shortest_limit, longest_limit = int(limits.min()), int(limits.max())
-    decoding = Decoding(ensemble, started or ensemble.start(source, beam), beam)
+    decoding = Decoding(ensemble, started or ensemble.start(source, beam), beam, constraints)
     finished = _Finished(batch, beam, longest_limit + 1, device)
 
     sentences = torch.arange(batch, device=device)
@@ -167,7 +178,7 @@ def beam_search(
             best, parents, words = best[going], parents[going], words[going]
         decoding.keep_rows(parents.flatten())
         tokens, totals = _extended(tokens, parents, words), _extended(totals, parents, best)
-    return finished.ranked(options.length_penalty, decoding.coverage)
+    return finished.ranked(options.length_penalty, decoding)
 
 
 def _extended(history: Tensor, rows: Tensor, latest: Tensor) -> Tensor:

@@ -13,18 +13,26 @@ WORDS_A_SENTENCE = 96
 WORDS_A_SOURCE_TOKEN = 16
 
 
-def choose_words(logits: Tensor, source_lengths: Tensor) -> tuple[Tensor, Tensor]:
+def choose_words(
+    logits: Tensor, source_lengths: Tensor, voted: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
     """Words (batch, n) and which of them count, for the predictor's `logits` (batch, words).
 
     The special symbols keep their indices. How many others count depends on the sentence's
-    own length alone; the rest only fill its row.
+    own length alone; the rest only fill its row. The `voted` words come first.
     """
+    logits = logits if voted is None else logits.scatter(1, voted, torch.inf)
     specials = len(SPECIAL_SYMBOLS)
     sizes = WORDS_A_SENTENCE + WORDS_A_SOURCE_TOKEN * source_lengths
     likely = logits[:, specials:].topk(min(int(sizes.max()), logits.size(1)) - specials).indices
     places = torch.arange(specials + likely.size(1), device=logits.device)
     words = torch.cat([places[:specials].expand(len(logits), -1), likely + specials], 1)
     return words, places < sizes[:, None]
+
+
+def places_in(shortlists: Tensor, words: Tensor) -> Tensor:
+    ordered, places = shortlists.sort()
+    return places.gather(1, torch.searchsorted(ordered, words.contiguous()))
 
 
 class ShortOutput(NamedTuple):

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from ..symbols import SPECIAL_SYMBOLS
+from .pointer import Pointer
 from .precision import log_sigmoid
 
 
@@ -14,6 +15,7 @@ class Votes(NamedTuple):
 
     predicted: Tensor | None = None  # (batch, words): the predictor's logits
     bias: Tensor | None = None  # (batch, words): what a word's score gains at every position
+    pointer: Pointer | None = None
 
     @classmethod
     def of(cls, predicted: Tensor, prior: float, words: Tensor | None = None) -> "Votes":
@@ -31,5 +33,27 @@ class Votes(NamedTuple):
         """
         return bias if self.bias is None else bias + self.bias
 
+    @property
+    def words(self) -> Tensor | None:
+        """(batch, n): the words that `gains` is about. Samples and shortlists must have them."""
+        return self.pointer.words if self.pointer else None
+
+    def gains(self, features: Tensor, own: Tensor) -> Tensor:
+        """What those words gain at each position, where their scores are `own` (batch, -, n)."""
+        assert self.pointer
+        return self.pointer.gains(features, own)
+
+    def cast(self, scores: Tensor, features: Tensor, places: Tensor | None = None) -> Tensor:
+        """`scores` (batch, positions, choices) with the gains in them; in place, unless they are
+        to be learned from. `places` are those of `words`, if the choices are not all words."""
+        if self.words is None:
+            return scores
+        places = (self.words if places is None else places)[:, None].expand(-1, scores.size(1), -1)
+        gains = self.gains(features, scores.gather(2, places)).to(scores.dtype)
+        return (scores.scatter_add if scores.requires_grad else scores.scatter_add_)(
+            2, places, gains
+        )
+
     def select(self, sentences: Tensor) -> "Votes":
-        return Votes(*(None if each is None else each.index_select(0, sentences) for each in self))
+        predicted, bias = (None if each is None else each[sentences] for each in self[:2])
+        return Votes(predicted, bias, self.pointer.select(sentences) if self.pointer else None)

@@ -1,6 +1,6 @@
 """The word loss (Ma et al. 2018, eq. 11) with label smoothing as fairseq defines it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -11,6 +11,13 @@ from .precision import at_least_float32
 # repay reading the whole output matrix.
 _CHUNK_SCORES = {"cpu": 2**21, "other": 2**27}
 _FEWEST_ROWS = 384
+
+
+class Gains(NamedTuple):
+    """What a few words' scores gain, for each token."""
+
+    places: Tensor  # (tokens, n)
+    terms: Tensor  # (tokens, n)
 
 
 def _target_distribution(smoothing: float, words: int) -> tuple[float, float]:
@@ -35,13 +42,15 @@ def chunked_word_loss(
     target: Tensor,
     smoothing: float,
     sentences: Tensor,
+    gains: Gains | None = None,
 ) -> tuple[Tensor, Tensor]:
     """`word_loss` of the scores of `features` (tokens, width), which never all exist at once.
 
     `bias` is (words), or has a row for each sentence; `sentences` says whose each token is.
     """
+    places, terms = gains or (target.new_empty(len(target), 0), features.new_empty(len(target), 0))
     return _ChunkedWordLoss.apply(
-        features, weight, bias, target, sentences, smoothing, torch.is_grad_enabled()
+        features, weight, bias, terms, places, target, sentences, smoothing, torch.is_grad_enabled()
     )
 
 
@@ -54,6 +63,8 @@ class _ChunkedWordLoss(torch.autograd.Function):
         features: Tensor,
         weight: Tensor,
         bias: Tensor,
+        terms: Tensor,
+        places: Tensor,
         target: Tensor,
         sentences: Tensor,
         smoothing: float,
@@ -68,7 +79,7 @@ class _ChunkedWordLoss(torch.autograd.Function):
         rows = max(_FEWEST_ROWS, _CHUNK_SCORES["cpu" if device == "cpu" else "other"] // words)
         chunks = -(-len(target) // rows)
 
-        losses, feature_grads = [], []
+        losses, feature_grads, term_grads = [], [], []
         bias_grad = torch.zeros_like(wide_bias)
         weight_grad = bias_grad.new_zeros(weight.shape if training else 0)
         # Buffers serve all chunks: fresh memory of this size costs a page fault for each page.
@@ -76,11 +87,12 @@ class _ChunkedWordLoss(torch.autograd.Function):
         wide = at_least_float32(narrow)  # the same memory, unless precision is mixed
         narrow_grad = None if wide is narrow else torch.empty_like(weight_grad, dtype=dtype)
         shared = bias.dim() == 1
-        pieces = (each.chunk(chunks) for each in (features, target, sentences))
-        for inputs, right, owners in zip(*pieces, strict=True):
+        pieces = (each.chunk(chunks) for each in (features, target, sentences, terms, places))
+        for inputs, right, owners, gained, gainers in zip(*pieces, strict=True):
             products = torch.mm(inputs, weight.T, out=narrow[: len(inputs)])
             scores = wide[: len(inputs)].copy_(products)
             scores += wide_bias if shared else wide_bias.index_select(0, owners)
+            scores.scatter_add_(1, gainers, gained.to(scores))
             log_probs = torch.log_softmax(scores, 1, out=scores)
             losses.append(torch.stack(word_loss(log_probs, right, smoothing)))
             if not training:
@@ -89,6 +101,7 @@ class _ChunkedWordLoss(torch.autograd.Function):
             if smoothing:
                 error -= everywhere
             error[torch.arange(len(right), device=right.device), right] -= on_target
+            term_grads.append(error.gather(1, gainers))
             if shared:
                 bias_grad += error.sum(0)
             else:
@@ -100,11 +113,12 @@ class _ChunkedWordLoss(torch.autograd.Function):
             else:
                 weight_grad += torch.mm(error.T, inputs, out=narrow_grad)
         if training:
-            ctx.save_for_backward(torch.cat(feature_grads), weight_grad, bias_grad)
+            grads = torch.cat(feature_grads), weight_grad, bias_grad, torch.cat(term_grads)
+            ctx.save_for_backward(*grads)
         loss, nll = torch.stack(losses).sum(0).unbind()
         ctx.mark_non_differentiable(nll)
         return loss.clone(), nll
 
     @staticmethod
     def backward(ctx: Any, loss_grad: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(grad.mul_(loss_grad) for grad in ctx.saved_tensors), None, None, None, None)
+        return (*(grad.mul_(loss_grad) for grad in ctx.saved_tensors), *[None] * 5)

@@ -118,7 +118,7 @@ class Generator:
     def _search(self, source: Tensor) -> list[list[dict[str, Any]]]:
         longest = int((source != PAD).sum(1).max())
         found = beam_search(self.ensemble, source[:, :longest], self.options)
-        tokens, log_probs, lengths, scores = (part.cpu() for part in found)
+        tokens, log_probs, lengths, scores = (part.cpu() for part in found[:4])
         return [
             [
                 {

@@ -55,6 +55,7 @@ class BowLstmConfig(FairseqDataclass):
     share_all_embeddings: bool = option(
         False, "one table for both sides; needs --joined-dictionary"
     )
+    bow_copy: bool = option(False, "add a pointer into the source; needs --share-all-embeddings")
     encoder_embed_path: str = option("", "start from the source's word vectors in this text file")
     decoder_embed_path: str = option("", "start from the target's word vectors in this text file")
     initial_weights: StartChoice = option(
@@ -101,7 +102,7 @@ class _Decoder(FairseqIncrementalDecoder):
         features, extra = self.extract_features(prev_output_tokens, encoder_out, incremental_state)
         decoder = self.network.decoder
         bias = encoder_out.votes.with_output_bias(decoder.output_bias)
-        return decoder.word_scores(features, bias), extra
+        return encoder_out.votes.cast(decoder.word_scores(features, bias), features), extra
 
     def reorder_incremental_state(self, incremental_state: Any, new_order: Tensor) -> None:
         if state := self.get_incremental_state(incremental_state, "lstm"):

@@ -33,6 +33,9 @@ def _in_training(args: Namespace, flags: set[str]) -> Reasons:
         "--bow-prior needs --bow-predictor": (
             "--bow-prior" in flags and args.bow_prior and not predictor
         ),
+        "--bow-copy needs --share-all-embeddings": (
+            getattr(args, "bow_copy", False) and not args.share_all_embeddings
+        ),
         "bow_lstm_paper is the paper's network; --bow-predictor needs bow_lstm": (
             predictor and args.arch == "bow_lstm_paper"
         ),

@@ -5,9 +5,13 @@ from typing import Any
 
 FORMAT_VERSION = 5  # of model folders, checkpoints and unfinished runs
 
-_NETWORK_ADDED = {3: {"bow_reward": 0.0}, 4: {"bow_prior": 0.0}, 5: {"share_all_embeddings": False}}
+_NETWORK_ADDED = {
+    3: {"bow_reward": 0.0},
+    4: {"bow_prior": 0.0},
+    5: {"share_all_embeddings": False, "bow_copy": False},
+}
 _PLAN_ADDED = {2: {"sampled_words": 0, "weight_decay": 0.05}, 4: {"bag_weight": 1.0}}
-_MODEL_ADDED = {5: {"word_breaks": True, "whole_lines": None}}
+_MODEL_ADDED = {5: {"word_breaks": True, "whole_lines": None, "conventions": None}}
 
 
 def _filled(stored: dict[str, Any], version: int, added: dict[int, Any]) -> dict[str, Any]:
@@ -46,5 +50,5 @@ def upgrade_run(record: dict[str, Any]) -> dict[str, Any]:
         _filled(record["plan"], version, _PLAN_ADDED)
         _filled(record["plan"]["network"], version, _NETWORK_ADDED)
         _filled(record["prepared"]["size"], version, {2: {"validation_tokens": 0}})
-        _filled(record, version, {5: {"word_breaks": True}})
+        _filled(record, version, {5: {"word_breaks": True, "conventions": None}})
     return record

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..errors import UserError
 from ..files.writing import replacing
 from ..model.config import NetworkConfig
 from ..model.network import Network
+from ..text.conventions import Conventions
 from ..text.subwords import Subwords
 from ..text.tokenizer import Tokenizer
 from ..text.vocabulary import Vocabulary, fingerprint
@@ -60,6 +62,11 @@ class Model:
     target: Tokenizer
     training: dict[str, Any] = field(default_factory=dict)  # how it was made
     whole_lines: bool | None = None  # better than their sentences one by one; None if untried
+    conventions: Conventions | None = None  # None if its corpus was never looked at
+
+    @cached_property
+    def working_conventions(self) -> Conventions:
+        return self.conventions or Conventions.guessed(self.source, self.target)
 
     @classmethod
     def assemble(
@@ -87,20 +94,21 @@ class Model:
             # Not `load_file`, whose tensors change with the file for as long as they live.
             weights = safetensors.torch.load((folder / WEIGHTS).read_bytes())
             model = cls.assemble(NetworkConfig(**config["network"]), weights, *tokenizers)
+            conventions = config["conventions"] and Conventions(**config["conventions"])
         except (safetensors.SafetensorError, OSError, LookupError, TypeError, RuntimeError):
             raise UserError(
                 f"{folder}: {WEIGHTS} is missing, cut off, or does not fit {CONFIG}; "
                 "copy the folder again"
             ) from None
-        return replace(
-            model, training=config.get("training", {}), whole_lines=config["whole_lines"]
-        )
+        remarks = {"training": config.get("training", {}), "whole_lines": config["whole_lines"]}
+        return replace(model, conventions=conventions, **remarks)
 
     def save(self, folder: Path) -> None:
         """The configuration comes last: a folder that has one is whole."""
         folder.mkdir(parents=True, exist_ok=True)
         config = {"format_version": FORMAT_VERSION, "network": asdict(self.network.config)}
         config.update(word_breaks=self.source.word_breaks, whole_lines=self.whole_lines)
+        config["conventions"] = self.conventions and asdict(self.conventions)
         for side, tokenizer in zip(SIDES, (self.source, self.target), strict=True):
             save_tokenizer(tokenizer, folder, side)
             config[side] = _fingerprints(tokenizer)

@@ -11,7 +11,7 @@ _WORD_BREAK = "\u200b"
 _INVISIBLE = re.compile(
     "[\xad\u034f\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u206f\ufeff]"
     "|(?<![\u0590-\u1dff\u200c\u200d\u2100-\u2bff\ua000-\uabff\ufb00-\ufeff\U00010000-\U0001ffff])"
-    "[\u200c\u200d\ufe00-\ufe0f]+"
+    "(?<![©®‼⁉〰〽㊗㊙])(?!\ufe0f\u20e3)[\u200c\u200d\ufe00-\ufe0f]+"
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

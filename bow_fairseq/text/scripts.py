@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -41,6 +42,21 @@ def _word_pattern() -> Any:
 def plain_words(text: str) -> list[str]:
     """Words in one case and form, and each sign, and each character of unspaced text."""
     return _word_pattern().findall(" ".join(unicodedata.normalize("NFKC", text).casefold().split()))
+
+
+@cache
+def script_of(letter: str) -> str:
+    """As Unicode's names have it: LATIN, CYRILLIC. Chinese characters and kana are all CJK."""
+    script = unicodedata.name(letter, "?").removeprefix("FULLWIDTH ").split()[0]
+    return "CJK" if script in ("HIRAGANA", "KATAKANA") else script
+
+
+def main_script(lines: Iterable[str]) -> str:
+    scripts = Counter[str]()
+    for character, count in Counter("".join(lines)).items():
+        if character.isalpha():  # one of unspaced text says as much as a short word
+            scripts[script_of(character)] += count * (3 if is_unspaced(character) else 1)
+    return max(scripts, key=scripts.__getitem__, default="LATIN")
 
 
 def is_chinese(lines: Iterable[str]) -> bool:

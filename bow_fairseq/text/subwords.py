@@ -16,6 +16,7 @@ from ..symbols import BOS, EOS, PAD, SPECIAL_SYMBOLS, UNK
 
 WORD_START = "▁"
 _BYTES = 256
+_FOLDING_RULES = "nmt_nfkc"
 _COVERAGE = 0.9998  # rarer characters are spelled in bytes
 
 # Sentencepiece reads a literal ▁ as a space, and fairseq splits tokens at any white space,
@@ -48,16 +49,22 @@ class Subwords:
 
     @classmethod
     def learn(
-        cls, lines: Sequence[str], merges: int, *, exact: bool, simplified: bool = False
+        cls,
+        lines: Sequence[str],
+        merges: int,
+        *,
+        exact: bool,
+        simplified: bool = False,
+        symbols: Sequence[str] = (),
     ) -> "Subwords":
         """Learn the characters of `lines` and about `merges` longer pieces.
 
         An `exact` model, for targets, gives any text back unchanged. The others fold forms
         that mean the same (NFKC, runs of spaces), which suits sources; a `simplified` one
-        also folds traditional Chinese characters.
+        also folds traditional Chinese characters. Digits and `symbols` are pieces of their own.
         """
         rules: dict[str, Any] = {
-            "normalization_rule_name": "identity" if exact else "nmt_nfkc",
+            "normalization_rule_name": "identity" if exact else _FOLDING_RULES,
             "remove_extra_whitespaces": not exact,
         }
         normalize = str if exact else partial(unicodedata.normalize, "NFKC")
@@ -69,12 +76,14 @@ class Subwords:
         alphabet: Counter[str] = Counter()
         for line in lines:
             alphabet.update(normalize(line))
-        model = io.BytesIO()
+        model, whole = io.BytesIO(), [*symbols, *(WORD_START + each for each in symbols)]
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=(line.translate(_ESCAPE_TABLE) for line in lines),
             model_writer=model,
             model_type="bpe",
-            vocab_size=len(SPECIAL_SYMBOLS) + _BYTES + _covering(alphabet) + merges,
+            vocab_size=len(SPECIAL_SYMBOLS) + _BYTES + _covering(alphabet) + merges + len(whole),
+            user_defined_symbols=whole,
+            split_digits=True,
             hard_vocab_limit=False,
             character_coverage=_COVERAGE,
             byte_fallback=True,
@@ -88,6 +97,18 @@ class Subwords:
             **rules,
         )
         return cls(model.getvalue())
+
+    def folding(self) -> "Subwords":
+        """The same pieces, for a source."""
+        from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
+
+        model = ModelProto.FromString(self.model)
+        folder = sentencepiece.SentencePieceNormalizer(
+            rule_name=_FOLDING_RULES, add_dummy_prefix=True, escape_whitespaces=True,
+            remove_extra_whitespaces=True,
+        )  # fmt: skip
+        model.normalizer_spec.ParseFromString(folder.serialized_normalizer_spec())
+        return Subwords(model.SerializeToString())
 
     def split(self, text: str) -> list[str]:
         if WORD_START in text or _ESCAPE in text:

@@ -3,16 +3,22 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ..symbols import UNK
-from .invisible import visible, visible_places
 from .scripts import is_unspaced
+from .slots import SLOTS
 from .subwords import WORD_START, Subwords
 from .vocabulary import Vocabulary
 
 _BREAKS_A_LINE = re.compile("[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+BYTE = re.compile("<0x([0-9A-F]{2})>")
 _LATER_BYTE = re.compile("<0x[89AB][0-9A-F]>")  # of a character that is spelled in UTF-8
+
+
+def on_one_line(text: str) -> str:
+    return _BREAKS_A_LINE.sub(" ", text)
 
 
 class Word(NamedTuple):
@@ -30,27 +36,40 @@ class Tokenizer:
         """Every character counts, as it must in a target."""
         return self.subwords.split(text) if self.subwords else text.split()
 
-    def read(self, text: str) -> list[str]:
-        """A source's tokens: those of the text that a person sees."""
-        return self.split(visible(text, self.word_breaks))
-
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """Where each token of `read` stands in `text` as it was written, not as it is folded."""
-        seen = visible(text, self.word_breaks)
-        places = [*visible_places(text, self.word_breaks), len(text)]
-        words = (word.span() for word in re.finditer(r"\S+", seen))
-        spans = self.subwords.spans(seen) if self.subwords else words
-        return [(places[a], places[b - 1] + 1 if b > a else places[a]) for a, b in spans]
+        """Where each token of `split` stands in `text` as it was written, not as it is folded."""
+        if self.subwords:
+            return self.subwords.spans(text)
+        return [word.span() for word in re.finditer(r"\S+", text)]
 
     def knows(self, word: str) -> bool:
         """True if `word` is one token, and so was common in training."""
         tokens = self.split(word)
         return len(tokens) == 1 and self.vocabulary.indices(tokens) != [UNK]
 
+    def rarity(self, word: str) -> tuple[int, int]:
+        """Less for a commoner word: subwords and dictionaries are both ordered by frequency."""
+        indices = self.vocabulary.indices(self.split(word))
+        return len(indices) + len(word) * (UNK in indices), sum(indices)
+
+    def has(self, character: str) -> bool:
+        """False if it would be spelled in bytes, or is in no token."""
+        tokens = self.split(character)
+        return not any(map(BYTE.fullmatch, tokens)) and self.alphabet.issuperset("".join(tokens))
+
+    @cached_property
+    def alphabet(self) -> frozenset[str]:
+        own = self.vocabulary.symbols[UNK + 1 :]
+        return frozenset(" ".join(t for t in own if not BYTE.fullmatch(t) and t not in SLOTS) + " ")
+
+    @cached_property
+    def has_slots(self) -> bool:
+        return UNK not in self.vocabulary.indices(SLOTS)
+
     def join(self, tokens: Sequence[str]) -> str:
         """The text of `tokens`, always on one line."""
         text = self.subwords.join(tokens) if self.subwords else " ".join(tokens)
-        return _BREAKS_A_LINE.sub(" ", text).strip()
+        return on_one_line(text).strip()
 
     def words(self, tokens: Sequence[str]) -> list[Word]:
         """Group tokens into words. Punctuation, and each piece of unspaced text, stands alone."""

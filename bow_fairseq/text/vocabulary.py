@@ -37,5 +37,8 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.symbols)
 
+    def has(self, word: str) -> bool:
+        return word in self._indices
+
     def indices(self, words: Iterable[str]) -> list[int]:
         return [self._indices.get(word, UNK) for word in words]

@@ -12,6 +12,7 @@ from ..evaluation.significance import paired_bootstrap
 from ..files.reading import read_lines
 from ..storage.export import average
 from ..storage.model_folder import Model
+from ..text.conventions import Conventions
 from ..text.sentences import sentence_spans
 from ..text.tokenizer import Tokenizer
 from ..translation.translator import Translator
@@ -53,13 +54,17 @@ class Judge:
 
 
 def best_average(
-    ranked: Sequence[Path], tokenizers: Sequence[Tokenizer], judge: Judge, clock: Clock
+    ranked: Sequence[Path],
+    tokenizers: Sequence[Tokenizer],
+    conventions: Conventions | None,
+    judge: Judge,
+    clock: Clock,
 ) -> Candidate:
     """Of those that there is time to try."""
 
     def averaged(count: int, whole_lines: bool | None) -> Candidate:
-        model = replace(average(ranked[:count], *tokenizers), whole_lines=whole_lines)
-        return judge.scored(model, count)
+        model = average(ranked[:count], *tokenizers)
+        return judge.scored(replace(model, whole_lines=whole_lines, conventions=conventions), count)
 
     def rivals() -> Iterator[Candidate]:
         if judge.has_paragraphs(tokenizers[0]):

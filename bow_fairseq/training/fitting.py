@@ -49,7 +49,7 @@ def fit(
         )
         source = load_tokenizer(workplace.DATA, "source", prepared.word_breaks)
         tokenizers = source, load_tokenizer(workplace.DATA, "target")
-        best = best_average(ranked, tokenizers, judge, clock)
+        best = best_average(ranked, tokenizers, prepared.conventions, judge, clock)
     kept = start if start and not judge.clearly_prefers(best, start) else best
     ended_by = _ended_by(config, monitor)
     reporter.say(_verdict(kept, best, start, len(judge.sources)))

@@ -53,6 +53,11 @@ def merges_for(sample: Sequence[str], pairs: int, effort: Effort) -> int:
     return min(32_000, max(100, round(12 * math.sqrt(scale * spaced) + scale * unspaced / 2000)))
 
 
+def shared_merges(source: int, target: int) -> int:
+    """For one set of subwords. Search scores them all, so they are as many as one side's."""
+    return max(source, target)
+
+
 @dataclass(frozen=True)
 class CorpusSize:
     source_tokens: int
@@ -72,12 +77,15 @@ class Plan:
     bag_weight: float  # its cap
 
     @classmethod
-    def choose(cls, corpus: CorpusSize, effort: Effort, init: NetworkConfig | None) -> "Plan":
+    def choose(
+        cls, corpus: CorpusSize, effort: Effort, init: NetworkConfig | None, copying: bool = False
+    ) -> "Plan":
         fitting = [_network(*size) for *size, least in _SIZES if corpus.target_tokens >= least]
         usable = effort.epochs or usable_epochs(corpus)
         wanted = min(usable, max(_WANTED_EPOCHS, _WANTED_SHARE * usable))
         quick = [size for size in fitting if _affordable_epochs(size, corpus, effort) >= wanted]
-        network = init or (quick or fitting[:1])[-1]
+        largest = (quick or fitting[:1])[-1]
+        network = init or replace(largest, share_all_embeddings=copying, bow_copy=copying)
 
         epochs = min(_affordable_epochs(network, corpus, effort), most_epochs(corpus, effort))
         tokens_seen = epochs * _epoch_tokens(corpus)

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -14,16 +14,18 @@ from ..formats.corpus import Pair
 from ..model.config import NetworkConfig
 from ..model.hardware import matmul_rate
 from ..storage.model_folder import SIDES, Model, save_tokenizer
-from ..symbols import EOS, SPECIAL_SYMBOLS
+from ..symbols import EOS
+from ..text.conventions import Conventions
 from ..text.invisible import visible
-from ..text.scripts import is_chinese
-from ..text.subwords import Subwords
 from ..text.tokenizer import Tokenizer
-from ..text.vocabulary import Vocabulary
 from . import workplace
-from .plan import LONGEST_PAIR, CorpusSize, Effort, Plan, merges_for, most_validation_tokens
+from .drills import drills
+from .habits import learn_conventions
+from .masking import masked_pair
+from .plan import LONGEST_PAIR, CorpusSize, Effort, Plan, most_validation_tokens
 from .stage import Stage
 from .survey import Survey, flaw_of, key_of
+from .tokenizing import learn_tokenizers
 
 HELD_OUT = "held out for validation"
 IN_VALIDATION = "source is also in the validation data"
@@ -39,17 +41,21 @@ class Prepared:
     left_out: dict[str, int]  # by reason
     plan: Plan
     word_breaks: bool  # the source tokenizer's
+    conventions: Conventions | None
 
     def as_record(self) -> dict[str, Any]:
         own = asdict(self)
-        return {"plan": own.pop("plan"), "word_breaks": own.pop("word_breaks"), "prepared": own}
+        return {key: own.pop(key) for key in ("plan", "word_breaks", "conventions")} | {
+            "prepared": own
+        }
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Prepared":
         own, plan = record["prepared"], record["plan"]
         plan = Plan(**{**plan, "network": NetworkConfig(**plan["network"])})
         size = CorpusSize(**own["size"])
-        return cls(size, own["pairs"], own["left_out"], plan, record["word_breaks"])
+        conventions = record["conventions"] and Conventions(**record["conventions"])
+        return cls(size, own["pairs"], own["left_out"], plan, record["word_breaks"], conventions)
 
 
 def prepare(
@@ -61,41 +67,61 @@ def prepare(
     def effort() -> Effort:
         return Effort(rate * max(stage.clock.left(), 1) if rate else None, stage.epochs)
 
+    survey = surveys[0].within(_SAMPLED_CHARACTERS_A_SECOND * stage.clock.allowed)
+    word_breaks = bool(init and init.source.word_breaks)
+    sample = [(visible(source, word_breaks), target) for source, target in survey.sample]
+    made_up: list[tuple[str, str]] = []
     if init:
-        tokenizers = [init.source, init.target]
+        tokenizers, conventions = [init.source, init.target], init.conventions
+        if conventions:
+            letters = "".join(sorted({*(conventions.letters or ""), *survey.letters}))
+            conventions = replace(conventions, letters=letters)
     else:
-        survey = surveys[0].within(_SAMPLED_CHARACTERS_A_SECOND * stage.clock.allowed)
-        tokenizers = learn_tokenizers(survey, effort(), stage.share_of_merges)
+        conventions = learn_conventions(sample, survey.letters)
+        masked = [masked_pair(*pair, conventions) for pair in sample]
+        tokenizers = learn_tokenizers(
+            masked, survey.pairs, effort(), conventions, stage.share_of_merges
+        )
+    copying = tokenizers[0].vocabulary.symbols == tokenizers[1].vocabulary.symbols
+    if not init:
+        barred = _barred(stage, surveys)
+        learned = [
+            m for m, (text, _) in zip(masked, sample, strict=True) if key_of(text) not in barred
+        ]
+        made_up = list(drills(learned, survey.pairs, copying))
     for side, tokenizer in zip(SIDES, tokenizers, strict=True):
         save_tokenizer(tokenizer, folder / workplace.DATA, side)
-    counts = _binarise(stage, surveys, tokenizers, most_validation_tokens(effort()), folder)
-    plan = Plan.choose(counts[0], effort(), init.network.config if init else None)
-    return Prepared(*counts, plan, tokenizers[0].word_breaks)
+    reading = _Reading(tokenizers, conventions or Conventions.guessed(*tokenizers), made_up)
+    counts = _binarise(stage, surveys, reading, most_validation_tokens(effort()), folder)
+    plan = Plan.choose(counts[0], effort(), init.network.config if init else None, copying)
+    return Prepared(*counts, plan, word_breaks, conventions)
 
 
-def learn_tokenizers(survey: Survey, effort: Effort, share: float = 1.0) -> list[Tokenizer]:
-    sources = [visible(source) for source, _ in survey.sample]
-    targets = [target for _, target in survey.sample]
-    merges = [round(share * merges_for(side, survey.pairs, effort)) for side in (sources, targets)]
-    # A character's form matters only to a target that is Chinese too.
-    simplified = is_chinese(sources) and not is_chinese(targets)
-    learned = [
-        Subwords.learn(sources, merges[0], exact=False, simplified=simplified),
-        Subwords.learn(targets, merges[1], exact=True),
-    ]
-    return [Tokenizer(Vocabulary(each.tokens[len(SPECIAL_SYMBOLS) :]), each) for each in learned]
+class _Reading(NamedTuple):
+    tokenizers: Sequence[Tokenizer]
+    conventions: Conventions
+    drills: Sequence[tuple[str, str]]
+
+    def tokens(self, pair: Pair) -> list[list[str]]:
+        source = self.tokenizers[0]
+        seen = visible(pair.source, source.word_breaks)
+        return self.split(masked_pair(seen, pair.target, self.conventions, source))
+
+    def split(self, texts: Sequence[str]) -> list[list[str]]:
+        return [side.split(text) for side, text in zip(self.tokenizers, texts, strict=True)]
 
 
 def _binarise(
     stage: Stage,
     surveys: Sequence[Survey],
-    tokenizers: Sequence[Tokenizer],
+    reading: _Reading,
     validation_room: float,
     folder: Path,
 ) -> tuple[CorpusSize, dict[str, int], dict[str, int]]:
     """Write both splits, and every pair left out; return the size, the pairs, and the reasons."""
     from ..plugin.running import binarising
 
+    tokenizers = reading.tokenizers
     pairs, left_out, tokens = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
     with ExitStack() as stack:
         add = {
@@ -112,11 +138,20 @@ def _binarise(
             stack.enter_context((folder / name).open("w", encoding="utf-8", errors="replace"))
             for name in (workplace.LEFT_OUT, workplace.VALIDATION_TEXT)
         )
+
+        def write(split: str, rows: Sequence[list[str]]) -> None:
+            for side, tokenizer, row in zip(SIDES, tokenizers, rows, strict=True):
+                add[split, side]([*tokenizer.vocabulary.indices(row), EOS])
+                tokens[split, side] += len(row) + 1
+
+        for rows in map(reading.split, reading.drills):
+            if max(map(len, rows)) < LONGEST_PAIR:
+                write("train", rows)
         reasons.write("data\tline\treason\tfile\n")
         for origin, pair, split, reason in _routed(stage, surveys):
             stage.clock.require_time_to_train()
             if split:
-                rows = tokenizers[0].read(pair.source), tokenizers[1].split(pair.target)
+                rows = reading.tokens(pair)
                 full = tokens["valid", "target"] > validation_room
                 if not all(rows):
                     split, reason = None, "empty side"
@@ -130,9 +165,7 @@ def _binarise(
             if not split:
                 continue
             pairs[split] += 1
-            for side, tokenizer, row in zip(SIDES, tokenizers, rows, strict=True):
-                add[split, side]([*tokenizer.vocabulary.indices(row), EOS])
-                tokens[split, side] += len(row) + 1
+            write(split, rows)
             if split == "valid":
                 validation.write(f"{pair.source}\n{pair.target}\n")
     _require_pairs(stage, pairs, left_out)
@@ -161,13 +194,20 @@ def _require_pairs(stage: Stage, pairs: Counter[str], left_out: Counter[str]) ->
             )
 
 
+def _validated(stage: Stage, surveys: Sequence[Survey]) -> set[str]:
+    return set(surveys[1].candidates) if stage.valid else surveys[0].held_out()
+
+
+def _barred(stage: Stage, surveys: Sequence[Survey]) -> set[str]:
+    """A validated source's other translations must not be learned either."""
+    return {*map(key_of, _validated(stage, surveys)), *stage.unseen}
+
+
 def _routed(
     stage: Stage, surveys: Sequence[Survey]
 ) -> Iterator[tuple[str, Pair, str | None, str | None]]:
     """Each pair's origin, the split that it joins, and any reason to report."""
-    waiting = set(surveys[1].candidates) if stage.valid else surveys[0].held_out()
-    # A validated source's other translations must not be learned either.
-    barred = {*map(key_of, waiting), *stage.unseen}
+    waiting, barred = _validated(stage, surveys), _barred(stage, surveys)
     for pair in stage.train:
         if flaw := flaw_of(pair.source, pair.target):
             yield "train", pair, None, flaw

@@ -36,6 +36,7 @@ class Survey:
     sample: list[tuple[str, str]]
     candidates: list[str]  # distinct sources in a random order, from which to validate
     characters: int = 0
+    letters: str = ""  # all that the sources have, in lower case
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Survey":
@@ -45,12 +46,14 @@ class Survey:
         drawn: list[tuple[int, str]] = []
         members: set[str] = set()
         pairs = characters = 0
+        alphabet: set[str] = set()
         for source, target in corpus.texts():
             source_bytes = source.encode()
             digest.update(b"%b\n%b\n" % (source_bytes, target.encode()))
             if flaw_of(source, target):
                 continue
             pairs += 1
+            alphabet.update(source)
             characters += len(source) + len(target)
             if len(sample) < SAMPLED_PAIRS:
                 sample.append((source, target))
@@ -67,7 +70,11 @@ class Survey:
                 f"{corpus.name}: no pair with text on both sides; there is nothing to learn"
             )
         candidates = [source for _, source in sorted(drawn, reverse=True)]
-        return cls(pairs, digest.hexdigest(), sample, candidates, characters)
+        folded = unicodedata.normalize("NFKC", " ".join(alphabet)).lower()
+        letters = "".join(
+            sorted({each for each in folded if unicodedata.category(each)[0] in "LM"})
+        )
+        return cls(pairs, digest.hexdigest(), sample, candidates, characters, letters)
 
     def within(self, characters: float) -> "Survey":
         """With a sample of about so many characters at most."""

@@ -3,29 +3,51 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import torch
 
 from ..errors import UserError
+from ..model.constraints import Demands
 from ..model.ensemble import Ensemble
 from ..model.search import SearchOptions, beam_search, sentences_at_once
 from ..storage.model_folder import Model
 from ..symbols import EOS, PAD
 from ..text.sentences import join_parts
-from .explanation import explain
+from ..text.tokenizer import on_one_line
+from .explanation import Searched, explain
+from .keeping import Attempt, Keeper, Strictness
 from .parts import Cutter, Sentence
 from .results import Alternative, Part, Translation
+from .signs import Signs
 
 _SOURCE_TOKENS_A_HYPOTHESIS = 12  # long sources make for smaller batches
+_SPACES = " \t\u00a0\u3000"  # that are kept at a line's ends
 
 
 @dataclass
 class _Job:
     """A sentence on its way through the search."""
 
-    sentence: Sentence
+    attempt: Attempt
     found: list[tuple[Alternative, int]] = field(default_factory=list)  # each with its length
     part: Part | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+class _Order(NamedTuple):
+    options: SearchOptions
+    nbest: int
+    explained: bool
+
+
+class _Hypothesis(NamedTuple):
+    rank: int
+    alternative: Alternative
+    length: int
+    faults: list[str]
 
 
 class Engine:
@@ -33,85 +55,116 @@ class Engine:
         self._device = device
         self._model = model
         self._ensemble = Ensemble([model.network.to(device)], fast)
-        self._cutter = Cutter(model)
+        self._cutter, self._keeper = Cutter(model), Keeper(model)
+        self._signs = Signs(model.target, device)
 
     def translate(
         self, lines: list[str], options: SearchOptions, nbest: int, explained: bool
     ) -> list[Translation]:
-        jobs: dict[str, _Job] = {}  # a sentence that is written again is searched once
-        by_line = [
-            [(start, jobs.setdefault(each.text, _Job(each))) for start, each in self._cutter(line)]
-            for line in lines
-        ]
-        for batch in self._batches(jobs.values(), options.beam):
-            self._search_within_memory(batch, options, nbest, explained)
+        job_for = cache(self._job)  # a sentence that is written again is searched once
+        by_line = [[(start, job_for(each)) for start, each in self._cutter(line)] for line in lines]
+        jobs = {id(job): job for placed in by_line for _, job in placed}.values()
+        for strictness in Strictness:
+            waiting = [job for job in jobs if not job.found]
+            for job in waiting if strictness else ():
+                job.attempt = self._keeper.attempt(job.attempt.sentence, strictness)
+            for batch in self._batches(waiting, options.beam):
+                self._search_within_memory(batch, _Order(options, nbest, explained))
         return list(map(_assemble, lines, by_line))
 
+    def _job(self, sentence: Sentence) -> _Job:
+        if sentence.has_words and (attempt := self._keeper.attempt(sentence)).tokens:
+            return _Job(attempt)
+        return _Job(Attempt(sentence, Strictness.USUAL, []), [(Alternative(sentence.read, 0.0), 0)])
+
     def _batches(self, jobs: Iterable[_Job], beam: int) -> Iterator[list[_Job]]:
+        """Sentences without literals are kept from the slower search that the others need."""
         sentences = sentences_at_once(self._device, beam)
         tokens = sentences * beam * _SOURCE_TOKENS_A_HYPOTHESIS
-        batch: list[_Job] = []
-        for job in sorted(jobs, key=lambda job: len(job.sentence.tokens)):
-            if batch and (
-                len(batch) == sentences or len(batch) * len(job.sentence.tokens) >= tokens
-            ):
-                yield batch
-                batch = []
-            batch.append(job)
-        if batch:
+        ordered = sorted(jobs, key=lambda job: (job.attempt.constrained, len(job.attempt.tokens)))
+        for _, alike in groupby(ordered, lambda job: job.attempt.constrained):
+            batch: list[_Job] = []
+            for job in alike:
+                if len(batch) == sentences or len(batch) * len(job.attempt.tokens) >= tokens:
+                    yield batch
+                    batch = []
+                batch.append(job)
             yield batch
 
-    def _search_within_memory(
-        self, jobs: list[_Job], options: SearchOptions, nbest: int, explained: bool
-    ) -> None:
+    def _search_within_memory(self, jobs: list[_Job], order: _Order) -> None:
         # The retry is outside the handler, where the failed search's tensors are freed.
         with suppress(torch.OutOfMemoryError):
-            return self._search(jobs, options, nbest, explained)
+            return self._search(jobs, order)
         if len(jobs) == 1:
             raise UserError(
                 "the GPU ran out of memory on one sentence; use a narrower beam, or --device cpu"
             )
         for half in (jobs[: len(jobs) // 2], jobs[len(jobs) // 2 :]):
-            self._search_within_memory(half, options, nbest, explained)
+            self._search_within_memory(half, order)
         return None
 
-    def _search(
-        self, jobs: list[_Job], options: SearchOptions, nbest: int, explained: bool
-    ) -> None:
-        model, symbols = self._model, self._model.target.vocabulary.symbols
-        rows = [[*model.source.vocabulary.indices(job.sentence.tokens), EOS] for job in jobs]
+    def _search(self, jobs: list[_Job], order: _Order) -> None:
+        attempts = [job.attempt for job in jobs]
+        rows = [[*self._model.source.vocabulary.indices(each.tokens), EOS] for each in attempts]
         width = max(map(len, rows))
-        padded = [row + [PAD] * (width - len(row)) for row in rows]
-        source = torch.tensor(padded, device=self._device)
-        started = self._ensemble.start(source, options.beam, predicting=explained)
-        found = beam_search(self._ensemble, source, options, started)
+        source = torch.tensor([r + [PAD] * (width - len(r)) for r in rows], device=self._device)
+        demands = None
+        if attempts[0].constrained:
+            demands = Demands([each.phrases for each in attempts], self._signs.banned(attempts))
+        started = self._ensemble.start(source, order.options.beam, predicting=order.explained)
+        found = beam_search(self._ensemble, source, order.options, started, demands)
+        spellings = found.tokens[..., :0] if found.spellings is None else found.spellings
         scores = found.log_probs.sum(2) / found.lengths
-        ranked = (part[:, :nbest].tolist() for part in (found.tokens, found.lengths, scores))
-        for job, *hypotheses in zip(jobs, *ranked, strict=True):
-            job.found.clear()  # of a try that ran out of memory
-            for indices, length, score in zip(*hypotheses, strict=True):
-                if length:
-                    text = model.target.join([symbols[index] for index in indices[: length - 1]])
-                    job.found.append((Alternative(text, score), length))
-        if explained:
-            best = found.tokens[:, 0, : int(found.lengths[:, 0].max())]
-            parts = explain(model, [job.sentence for job in jobs], started[0], best)
+        tables = (part.cpu().numpy() for part in (found.tokens, spellings, found.lengths, scores))
+        best_ranks = []
+        for job, *hypotheses in zip(jobs, *tables, strict=True):
+            kept = self._kept(job.attempt, zip(*hypotheses, strict=True), order.nbest)
+            job.found = [(each.alternative, each.length) for each in kept]
+            job.warnings = kept[0].faults if kept else []
+            best_ranks.append(kept[0].rank if kept else 0)
+        if order.explained:
+            best = range(len(jobs)), best_ranks
+            searched = list(map(self._searched, attempts, spellings[best].tolist()))
+            parts = explain(self._model, searched, started[0], found.tokens[best])
             for job, part in zip(jobs, parts, strict=True):
                 job.part = part
 
+    def _kept(self, attempt: Attempt, rows: Iterable[Any], nbest: int) -> list[_Hypothesis]:
+        """The best that have their literals right; none if a stricter search is to be tried."""
+        sound, faulty = list[_Hypothesis](), list[_Hypothesis]()
+        for rank, (words, spellings, length, score) in enumerate(rows):
+            if not length or len(sound) == nbest:
+                break
+            text = self._keeper.text(attempt, words[: length - 1].tolist(), spellings.tolist())
+            faults = self._keeper.faults(attempt, text)
+            found = _Hypothesis(rank, Alternative(text, float(score)), int(length), faults)
+            (faulty if faults else sound).append(found)
+        if attempt.strictness == Strictness.BARE:
+            return sound or faulty[:nbest]
+        enough = len(sound) == nbest or not faulty or attempt.strictness
+        return sound if enough else []
+
+    def _searched(self, attempt: Attempt, spellings: list[int]) -> Searched:
+        said = [attempt.forms[each].literal.text for each in spellings if each >= 0]
+        return Searched(attempt, self._keeper.spans(attempt), said)
+
 
 def _assemble(line: str, placed: list[tuple[int, _Job]]) -> Translation:
-    """The line's n-th best is made of each part's n-th best."""
+    """The line's n-th best is made of each part's n-th best, or of its last."""
     jobs = [job for _, job in placed]
+    before, after = line[: len(line) - len(line.lstrip(_SPACES))], line[len(line.rstrip(_SPACES)) :]
+    worded = any(job.attempt.tokens for job in jobs)
     nbest = []
-    for rank in range(min((len(job.found) for job in jobs), default=0)):
-        chosen = [job.found[rank] for job in jobs]
+    for rank in range(max((len(job.found) for job in jobs), default=0)):
+        chosen = [job.found[: rank + 1][-1] for job in jobs]
         tokens = sum(length for _, length in chosen)
-        score = sum(found.score * length for found, length in chosen) / tokens
-        nbest.append(Alternative(join_parts(found.text for found, _ in chosen), score))
+        score = sum(found.score * length for found, length in chosen) / max(tokens, 1)
+        text = join_parts(found.text for found, _ in chosen) if worded else line.strip()
+        nbest.append(Alternative(before + on_one_line(text) + after, score))
     parts = [
         replace(job.part, source_spans=[(start + a, start + b) for a, b in job.part.source_spans])
         for start, job in placed
         if job.part
     ]
-    return Translation(line, nbest or [Alternative("", 0.0)], parts)
+    warnings = [warning for job in jobs for warning in job.warnings]
+    return Translation(line, nbest or [Alternative("", 0.0)], parts, warnings=warnings)

@@ -37,6 +37,7 @@ class Translation:
     nbest: list[Alternative]  # best first, never empty
     parts: list[Part]
     decision: "Decision | None" = None  # which engine of a system made it, and why
+    warnings: Sequence[str] = ()  # each about a literal that could not be kept
 
     @property
     def text(self) -> str:
@@ -120,6 +121,7 @@ class Translation:
             "predicted_bag": self.predicted_bag,
             "omitted": self.omitted,
             "confidence": self.confidence,
+            "warnings": list(self.warnings),
             **({"decision": self.decision.as_json()} if self.decision else {}),
         }
 

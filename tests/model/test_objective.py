@@ -1,4 +1,4 @@
-from unittest.mock import Mock
+from unittest.mock import patch
 
 import pytest
 import reference
@@ -94,19 +94,23 @@ def test_sampled_predictor_loss_is_unbiased(name, monkeypatch):
     assert abs(samples.mean() - exact) < 4 * samples.std() / 300**0.5
 
 
-def test_sampled_word_loss_gives_each_word_its_own_prior():
-    network = random_network(CONFIGS["prior"])
+@pytest.mark.parametrize("name", ["prior", "copying"])
+def test_sampled_word_loss_gives_each_word_its_own_votes(name):
+    network = random_network(CONFIGS[name])
     batch = BATCHES["padding, repeats and an empty bag"]
-    words = [2, 3, 7, 9, 15, 22]
-    sample = Sample(torch.tensor(words), torch.tensor([1, 1, 1, 1, 0.25, 1]).double())
-    found = network_losses(network, *tensors(*batch), 0.0, Mock(draw=lambda _: sample))
+    sampler = WordSampler(torch.ones(23), 1)
+    sampler.chances = torch.zeros(23).double().index_fill(0, torch.tensor(15), 1)
+    drawn = []
+    with patch.object(Sample, "narrow", lambda s, *a, n=Sample.narrow: drawn.append(s) or n(s, *a)):
+        found = network_losses(network, *tensors(*batch), 0.0, sampler)
+    words = drawn[0].words.tolist()
+    assert words == ([*range(1, 11), 15, 22] if name == "copying" else [2, 3, 7, 9, 15, 22])
     expected = 0
     for source, target in zip(*batch, strict=True):
         for scores, right in zip(
-            reference.word_scores(network, source, target), target, strict=True
+            reference.voted_scores(network, source, target), target, strict=True
         ):
-            odds = (scores + reference.prior(network, source)).exp()
-            expected -= (odds[right] / (odds[words] / sample.chances).sum()).log()
+            expected -= scores[right] - scores[words].logsumexp(0)
     assert_close(found.word, expected)
 
 

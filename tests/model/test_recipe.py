@@ -16,9 +16,9 @@ from bow_fairseq.model.network import Network
 from bow_fairseq.model.sampling import WordSampler
 from bow_fairseq.storage.checkpoints import read_checkpoint
 from bow_fairseq.text.subwords import Subwords
+from bow_fairseq.training.habits import learn_conventions
 from bow_fairseq.training.plan import Effort, merges_for
-from bow_fairseq.training.prepare import learn_tokenizers
-from bow_fairseq.training.survey import Survey
+from bow_fairseq.training.tokenizing import learn_tokenizers
 
 SETTINGS = {"lr": 0.05, "betas": (0.9, 0.98), "eps": 1e-12, "weight_decay": 0.1}
 
@@ -87,7 +87,8 @@ def test_sample_keeps_the_right_scores_and_estimates_the_softmaxs_sum():
     sampler = WordSampler(10_000 // torch.arange(1, 401), 60)
     sums, sizes = [], []
     for _ in range(1500):
-        rows, raised, places = sampler.draw(target).narrow(weight, bias, target)
+        sample = sampler.draw(target)
+        (rows, raised), places = sample.narrow(weight, bias), sample.places_of(target)
         sampled = rows @ features + raised
         assert torch.allclose(sampled[places], scores[target], atol=1e-6)
         sums.append(sampled.exp().sum())
@@ -148,7 +149,7 @@ def test_batches_are_padded_as_fairseq_pads_them(rows, shifted):
 
 def test_traditional_characters_are_folded_in_a_source_unless_the_target_is_chinese():
     def source_model(pairs):
-        source, _ = learn_tokenizers(Survey(len(pairs), "", pairs, []), Effort(None, None))
+        source, _ = learn_tokenizers(pairs, 200, Effort(None, None), learn_conventions(pairs, ""))
         return Subwords(source.subwords.model)  # as it is stored
 
     folding = source_model(TRAINING[:200])

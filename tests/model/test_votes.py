@@ -7,6 +7,7 @@ from fairseq.data import Dictionary
 from reference import CONFIGS, EOS, padded, random_network
 from torch.testing import assert_close
 
+from bow_fairseq.model import ensemble, shortlist
 from bow_fairseq.model.config import NetworkConfig
 from bow_fairseq.model.ensemble import Decoding, Ensemble
 from bow_fairseq.model.objective import network_losses
@@ -16,11 +17,11 @@ from bow_fairseq.text.tokenizer import Tokenizer
 from bow_fairseq.text.vocabulary import Vocabulary
 from bow_fairseq.translation.translator import Translator
 
-SOURCES, TARGETS = [[5, 6, 7, EOS], [9, EOS]], [[8, 4, EOS], [20, 8, EOS]]
+SOURCES, TARGETS = [[5, 6, 5, EOS], [20, EOS]], [[5, 4, EOS], [20, 8, EOS]]
 PREVIOUS = padded([[EOS, *row[:-1]] for row in TARGETS])
 
 
-@pytest.fixture(params=["prior", "shared", "lexical"])
+@pytest.fixture(params=["prior", "shared", "copying", "lexical"])
 def network(request):
     return random_network(CONFIGS[request.param]).requires_grad_(False)
 
@@ -28,7 +29,7 @@ def network(request):
 def dense(network, sources=SOURCES, targets=TARGETS):
     """Log-probabilities (batch, target, words)."""
     scores = [
-        torch.stack(reference.word_scores(network, *pair)) + reference.prior(network, pair[0])
+        torch.stack(reference.voted_scores(network, *pair))
         for pair in zip(sources, targets, strict=True)
     ]
     return torch.stack(scores).log_softmax(-1)
@@ -40,10 +41,21 @@ def test_training(network):
 
 
 def test_search(network):
-    ensemble = Ensemble([network])
-    decoding = Decoding(ensemble, ensemble.start(padded(SOURCES), 1), 1)
+    exact = Ensemble([network])
+    decoding = Decoding(exact, exact.start(padded(SOURCES), 1), 1)
     steps = [decoding.log_probs(words[:, None]).clone() for words in PREVIOUS.T]
     assert_close(torch.cat(steps, 1), dense(network))
+
+
+def test_search_over_a_shortlist(network, monkeypatch):
+    monkeypatch.setattr(ensemble, "SMALLEST_VOCABULARY", 0)
+    monkeypatch.setattr(shortlist, "WORDS_A_SENTENCE", 5)
+    monkeypatch.setattr(shortlist, "WORDS_A_SOURCE_TOKEN", 1)
+    fast = Ensemble([network], fast=True)
+    decoding = Decoding(fast, fast.start(padded(SOURCES), 3), 3)
+    (found, _), words = decoding.log_probs(PREVIOUS[:, :1]), decoding.shortlists[0]
+    assert_close(found[0], dense(network)[0, 0, words].log_softmax(-1))
+    assert not network.config.bow_copy or set(SOURCES[0]) <= set(words.tolist())
 
 
 def test_fairseqs_model(network):
@@ -57,8 +69,8 @@ def test_fairseqs_model(network):
 
 
 def test_explanations(network):
-    words = Tokenizer(Vocabulary(map(str, range(4, 23))), None)
-    (found,) = Translator(Model(network, words, words), "cpu").analyse(["5 6 7"], beam=2)
+    words = Tokenizer(Vocabulary("abcdefghijklmnopqrs"), None)
+    (found,) = Translator(Model(network, words, words), "cpu").analyse(["b c b"], beam=2)
     chances = reference.predicted_bag(network, SOURCES[0])
     index = words.vocabulary.symbols.index
     assert found.predicted_bag

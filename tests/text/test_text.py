@@ -39,10 +39,10 @@ def test_tokens_group_into_words(subwords):
 @given(st.text(st.sampled_from("ab 我们Ａﬁ①𠀀▁\ufdd0\xad\u200b\u2060\t"), max_size=12))
 def test_tokens_keep_their_places_in_the_text_as_written(subwords, folding, text):
     exact = Tokenizer(Vocabulary([]), subwords)
-    assert visible("".join(text[a:b] for a, b in exact.spans(text))) == visible(text)
+    assert "".join(text[a:b] for a, b in exact.spans(text)) == text
     for tokenizer in (folding, Tokenizer(Vocabulary([]), None)):
         spans = tokenizer.spans(text)
-        assert len(spans) == len(tokenizer.read(text))
+        assert len(spans) == len(tokenizer.split(text))
         assert "".join(visible("".join(text[a:b] for a, b in spans)).split()) == "".join(
             visible(text).split()
         )
@@ -56,12 +56,18 @@ def folding():
 
 
 @pytest.mark.parametrize("mark", "\xad\u200b\u200c\u200d\u2060\u200e\u202a\u2066\ufeff")
-def test_invisible_characters_change_no_token(mark, folding):
-    assert folding.read(f"{mark}我{mark}们 Kin{mark}der{mark}") == folding.read("我们 Kinder")
+def test_invisible_characters_are_not_read(mark):
+    assert visible(f"{mark}我{mark}们 Kin{mark}der{mark}") == "我们 Kinder"
 
 
 def test_joiners_that_spell_are_kept():
-    for text in ("می\u200cخواهم", "क्\u200dष", "👩\u200d💻", "❤\ufe0f\u200d🔥"):
+    for text in (
+        "می\u200cخواهم",
+        "क्\u200dष",
+        "👩\u200d💻",
+        "❤\ufe0f\u200d🔥",
+        "1\ufe0f\u20e3©\ufe0f",
+    ):
         assert visible(text) == text
     assert visible("ខ្ញុំ\u200bទៅ a\u200bb", word_breaks=True) == "ខ្ញុំ\u200bទៅ ab"
 
