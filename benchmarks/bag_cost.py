@@ -47,10 +47,9 @@ def shares_of_a_step(jobs: Jobs) -> dict[str, float]:
         sample = predictor.sample(bags := Bags.of(target))
         return predictor_loss(predictor.some_words(encoding, weight, sample.words), sample, bags)
 
-    parts = {
-        "the bag loss": lambda: bag_loss(
-            bag_scores(inputs, weight, decoder.output_bias, target, Bags.of(target))
-        ),
-        "the predictor": predicting,
-    }
+    def bagging() -> Tensor:
+        bags = Bags.of(target)
+        return bag_loss(bag_scores(inputs, weight, decoder.output_bias, target, bags), bags)
+
+    parts = {"the bag loss": bagging, "the predictor": predicting}
     return {name: 100 * _seconds(loss) / step for name, loss in parts.items()}

@@ -36,16 +36,15 @@ def train(jobs: Jobs, rate: float) -> Iterator[tuple[str, Figures]]:
     yield STOCK, tried[best]
     targets = (jobs.corpus.folder / "train.tgt").read_text().splitlines()
     words = sum(len(line.split()) for line in targets) / len(targets)
-    for flag in _precisions(jobs, "--fp16", "--bf16"):
-        figures = jobs.train_ours("ours", flag)
-        sentences = figures[TRAINING]
-        figures["share of the bfloat16 matmul rate, %"] = (
-            100 * sentences * (words + 1) * _multiply_adds(jobs) / rate
-        )
-        figures["an epoch of the paper's corpus, minutes"] = (
-            _PAPER_TARGET_WORDS / (sentences * words) / 60
-        )
-        yield f"ours {flag}".strip(), figures
+    figures = jobs.train_ours("ours")
+    sentences = figures[TRAINING]
+    figures["share of the bfloat16 matmul rate, %"] = (
+        100 * sentences * (words + 1) * _multiply_adds(jobs) / rate
+    )
+    figures["an epoch of the paper's corpus, minutes"] = (
+        _PAPER_TARGET_WORDS / (sentences * words) / 60
+    )
+    yield "ours", figures
 
 
 def decode(jobs: Jobs) -> Iterator[tuple[str, Figures]]:
@@ -61,8 +60,8 @@ def main() -> None:
     add("--device", choices=["cuda", "cpu"], default="cuda", help="cpu only tries the command")
     add("--width", type=int, default=512)
     add("--words", type=int, default=50_000)
-    add("--updates", type=int, default=60, help="timed at the small batch; a sixth at the large")
-    add("--sentences", type=int, default=1024, help="to translate")
+    add("--updates", type=int, default=150, help="timed at the small batch; a sixth at the large")
+    add("--sentences", type=int, default=8192, help="to translate")
     args = parser.parse_args()
     if args.device == "cuda" and not torch.cuda.is_available():
         parser.error("there is no GPU here")

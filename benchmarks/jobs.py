@@ -4,6 +4,8 @@ import json
 import shutil
 from dataclasses import dataclass, replace
 
+import torch
+
 from .corpus import Corpus
 from .measure import Measurement, run
 
@@ -16,7 +18,6 @@ _RATE = 1e-12
 TRAINING, _MEMORY = "training, sentences/s", "training, peak MB"
 _DECODING = f"beam {BEAM}, sentences/s"
 _PACE = r"([\d.]+) sentences/s"  # without loading
-_GPU_MEMORY = r"total memory = ([\d.]+) GB", r'"gb_free": "([\d.]+)"'
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,10 @@ class Jobs:
         return "--distributed-world-size 1" if self.gpu else "--cpu"
 
     def _run(self, command: str, threads: int | None = None) -> Measurement:
-        return run(command, self.corpus.folder, threads or self.threads)
+        return run(command, self.corpus.folder, threads or self.threads, self._free_on_gpu)
+
+    def _free_on_gpu(self) -> int:
+        return torch.cuda.mem_get_info()[0] if self.gpu else 0
 
     def _training(self, measured: Measurement, start: float, end: float) -> Figures:
         """The first pass over the corpus warms up; the second runs from `start` to `end`."""
@@ -52,7 +56,7 @@ class Jobs:
             f"fairseq-train bin {sizes} {flags} {self._device} "
             f"--optimizer adam --lr {_RATE} --clip-norm 10 --fp16-init-scale 1 "
             f"--dropout 0.2 --batch-size {self.corpus.batch} --max-update {2 * updates} "
-            f"--num-workers 0 --log-interval {updates} --log-format json --save-dir {name} "
+            f"--log-interval {max(1, updates // 2)} --log-format json --save-dir {name} "
             "--save-interval 2 --no-epoch-checkpoints --no-save-optimizer-state "
             f"--validate-interval 2 --eval-bleu --eval-bleu-args '{search}'"
         )
@@ -61,9 +65,8 @@ class Jobs:
             measured.times_of(mark)[-1] for mark in ("begin validation", r"\| valid \|")
         )
         figures = self._training(measured, started[1], validating)
-        if self.gpu:  # fairseq logs what its last step's peak left free
-            total, free = map(measured.figure, _GPU_MEMORY)
-            figures["training, peak GB on the card"] = total - free
+        if self.gpu:
+            figures["training, GB taken on the card"] = measured.most_gpu_bytes(validating) / 2**30
         return {
             **figures,
             "validation with greedy BLEU, seconds": validated - validating,
@@ -78,7 +81,7 @@ class Jobs:
         return replace(self, layers=(depth, depth)).train_fairseq(
             "stock",
             f"--arch lstm --encoder-bidirectional --decoder-out-embed-dim {self.width} "
-            f"--share-decoder-input-output-embed {flags}",
+            f"--share-decoder-input-output-embed --num-workers {4 if self.gpu else 0} {flags}",
         )
 
     def train_marian(self) -> Figures:

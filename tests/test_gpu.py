@@ -3,21 +3,20 @@
 import shutil
 import subprocess
 import sys
-from contextlib import nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
-import reference
 import torch
 from commands import PLUGIN, Result, refusal, write_lines
 from conftest import TEST, TINY, TRAINING
-from model.test_coverage import LIMIT, SOURCES, rewarded_network
-from reference import CONFIGS, EOS, UNK, padded, random_network
+from model.test_gpu_paths import BATCHES, SEARCHES, by_the_equations, replayed, searched, tensors
+from reference import CONFIGS, EOS, random_network
 
 from bow_fairseq import Translator
+from bow_fairseq.model import hardware, search
 from bow_fairseq.model.bag import Bags, bag_scores
-from bow_fairseq.model.ensemble import Ensemble
-from bow_fairseq.model.objective import network_losses
-from bow_fairseq.model.search import SearchOptions, beam_search
+from bow_fairseq.model.replayed_losses import ReplayedLosses
 
 pytestmark = [
     pytest.mark.gpu,
@@ -25,17 +24,17 @@ pytestmark = [
 ]
 
 GPU = "cuda"
-TARGETS = [[7, 7, UNK, 9, 7, EOS], [UNK, EOS], [22, EOS], [5, 6, EOS]]
-# The weights' type, whether to autocast, and the relative error allowed.
+# By fairseq's flags: the weights' type, that of autocast, and the relative error allowed.
 PRECISIONS = {
-    "float32": (torch.float32, False, 1e-4),
-    "fp16": (torch.float16, False, 0.02),
-    "bf16": (torch.bfloat16, False, 0.1),
-    "amp": (torch.float32, True, 0.02),
+    "--float32": (torch.float32, None, 1e-4),
+    "": (torch.float32, torch.bfloat16, 0.1),
+    "--fp16": (torch.float16, None, 0.02),
+    "--bf16": (torch.bfloat16, None, 0.1),
+    "--amp": (torch.float32, torch.float16, 0.02),
 }
 TRAIN = [
     "--arch=bow_lstm_small", *TINY, "--bow-predictor", "--bow-prior=0.5", "--max-tokens=300",
-    "--lr=0.02", "--sampled-words=60",
+    "--lr=0.02", "--sampled-words=0",
     "--warmup-updates=20", "--dropout=0", "--log-format=json", "--num-workers=0", "--eval-bleu",
 ]  # fmt: skip
 
@@ -55,11 +54,6 @@ def last_loss(run):
     return float(run.logged("valid")[-1]["valid_nll_loss"])
 
 
-def gradient(loss, network):
-    loss.backward()
-    return torch.cat([each.grad.to_dense().flatten().cpu() for each in network.parameters()])
-
-
 @pytest.fixture(autouse=True)
 def true_float32(monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
@@ -73,22 +67,34 @@ def on_cpu(data, tmp_path_factory):
 
 @pytest.mark.parametrize("config", CONFIGS.values(), ids=CONFIGS)
 @pytest.mark.parametrize("precision", PRECISIONS)
-def test_losses_and_gradients_equal_the_equations(config, precision):
-    dtype, autocast, error = PRECISIONS[precision]
-    exact = random_network(config)
-    each = [reference.losses(exact, *pair, 0.1) for pair in zip(SOURCES, TARGETS, strict=True)]
-    word, _, l2, predicted = map(sum, zip(*each, strict=True))
-    expected = word + 0.3 * (l2 + predicted)
-
-    network = random_network(config).to(GPU, dtype).train()  # cuDNN differentiates only so
-    previous = [[EOS, *row[:-1]] for row in TARGETS]
-    batch = [padded(rows).to(GPU) for rows in (SOURCES, previous, TARGETS)]
-    with torch.autocast(GPU, torch.float16) if autocast else nullcontext():
-        losses = network_losses(network, *batch, 0.1)
-    assert losses.bag.dtype == losses.word.dtype == torch.float32
-    assert losses.total(0.3).item() == pytest.approx(expected.item(), rel=error)
-    wanted, found = gradient(expected, exact), gradient(losses.total(0.3), network)
+@pytest.mark.parametrize("triton", [True, False])
+def test_losses_and_gradients_equal_the_equations(config, precision, triton, monkeypatch):
+    if not triton:
+        monkeypatch.setattr(hardware, "_has_triton", lambda: False)
+    dtype, mixed, error = PRECISIONS[precision]
+    network = random_network(config).to(GPU, dtype)
+    loss, found = replayed(network, BATCHES, lambda: torch.autocast(GPU, mixed, bool(mixed)))
+    expected, wanted = by_the_equations(config, BATCHES)
+    assert loss == pytest.approx(expected, rel=error)
     assert (found - wanted).norm() < error * wanted.norm()
+
+
+def test_replayed_dropout_follows_the_seed_and_a_step_never_waits():
+    network = random_network(replace(CONFIGS["copying"], dropout=0.3)).to(GPU, torch.float32)
+    losses, batch = ReplayedLosses(network.train(), 0.0), tensors(*BATCHES[0], GPU)
+
+    def step(seed):
+        torch.manual_seed(seed)
+        (loss := losses(*batch).total(1.0)).backward()
+        return loss
+
+    first = step(1)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        again, other = step(1), step(2)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert first == again != other
 
 
 def test_bag_is_summed_in_float32_under_autocast():
@@ -96,30 +102,26 @@ def test_bag_is_summed_in_float32_under_autocast():
     features = torch.full((1, 200, 2), 500.0, device=GPU).half()
     weight, bias = -torch.ones(6, 2, device=GPU), torch.zeros(6, device=GPU)
     with torch.autocast(GPU, torch.float16):
-        assert bag_scores(features, weight, bias, target, Bags.of(target)) == -200_000
+        assert (bag_scores(features, weight, bias, target, Bags.of(target)) == -200_000).all()
 
 
-@pytest.mark.parametrize(("reward", "beam"), [(0.0, 1), (0.0, 5), (1.0, 5)])
-def test_search_equals_that_on_the_cpu(reward, beam):
-    options = SearchOptions(beam, length_limit=(0, LIMIT))
-    expected, found = (
-        beam_search(
-            Ensemble([rewarded_network(reward).to(device, torch.float32)]),
-            padded(SOURCES).to(device),
-            options,
-        )
-        for device in ("cpu", GPU)
-    )
+@pytest.mark.parametrize("name", SEARCHES)
+@pytest.mark.parametrize("constrained", [False, True])
+@pytest.mark.parametrize("dropping", [False, True])
+def test_search_equals_that_on_the_cpu(name, constrained, dropping, monkeypatch):
+    if dropping:
+        monkeypatch.setattr(search, "_WORTH_RECORDING_AGAIN", 1)
+    expected, found = (searched(name, constrained, device) for device in ("cpu", GPU))
     torch.testing.assert_close(found, expected, check_device=False, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)
 def test_run_learns_as_on_the_cpu_and_resumes(precision, data, on_cpu, tmp_path):
-    flags = ["--max-epoch=4", *([] if precision == "float32" else [f"--{precision}"])]
+    flags = ["--max-epoch=4", *precision.split()]
     whole = train(data, tmp_path, *flags)
     assert "CUDA enviroments" in whole.out + whole.err  # as fairseq spells it
     assert last_loss(whole) == pytest.approx(last_loss(on_cpu[1]), abs=0.15)
-    if precision in ("fp16", "amp"):
+    if precision in ("--fp16", "--amp"):
         assert float(whole.logged("train")[-1]["train_loss_scale"]) >= 8
     shutil.copy(tmp_path / "checkpoint2.pt", tmp_path / "checkpoint_last.pt")
     resumed = train(data, tmp_path, *flags)
@@ -151,6 +153,11 @@ def test_commands_use_the_gpu_unasked(tmp_path):
     gpu = command("bow-fairseq", "translate", model, stdin="\n".join(sources)).out.splitlines()
     cpu = Translator.load(model, "cpu").translate(sources)
     assert sum(one != other for one, other in zip(cpu, gpu, strict=True)) <= 1
+    literals = ["%(name)s", "https://example.org/a?b=1", "4711", "🙂"]
+    found = translator.translate([f"{literal} {sources[0]}" for literal in literals])
+    assert all(text.count(literal) == 1 for text, literal in zip(found, literals, strict=True))
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(translator.translate, [sources] * 8)) == [gpu] * 8
 
 
 def test_batch_beyond_the_memory_stops_training_with_a_message(data, tmp_path):

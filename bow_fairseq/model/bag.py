@@ -6,23 +6,25 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..symbols import EOS, PAD, UNK
+from .layers import rows_of
 from .precision import at_least_float32
 
 
 class Bags(NamedTuple):
-    """The bags of a batch, as one (sentence, word) pair for each member."""
-
-    sentences: Tensor
-    words: Tensor
+    words: Tensor  # (batch, target): each sentence's tokens, sorted
+    members: Tensor  # true at one place of each, but for padding, end-of-sentence and unknown
 
     @classmethod
     def of(cls, target: Tensor) -> "Bags":
-        """Each row's distinct tokens, without padding, end-of-sentence and unknown."""
-        tokens = target.sort(dim=1).values
-        member = (tokens != PAD) & (tokens != EOS) & (tokens != UNK)
-        member[:, 1:] &= tokens[:, 1:] != tokens[:, :-1]
-        sentences, positions = member.nonzero(as_tuple=True)
-        return cls(sentences, tokens[sentences, positions])
+        words = target.sort(dim=1).values
+        members = (words != PAD) & (words != EOS) & (words != UNK)
+        members[:, 1:] &= words[:, 1:] != words[:, :-1]
+        return cls(words, members)
+
+    def marked_in(self, table: Tensor, places: Tensor) -> Tensor:
+        """Zeros like `table` (batch, n), with 1 at the members' `places`."""
+        places = places.clamp(max=table.size(1) - 1)
+        return table.new_zeros(table.shape).scatter_add_(1, places, self.members.to(table.dtype))
 
 
 def sum_over_positions(values: Tensor, target: Tensor) -> Tensor:
@@ -33,13 +35,12 @@ def sum_over_positions(values: Tensor, target: Tensor) -> Tensor:
 def bag_scores(
     features: Tensor, weight: Tensor, bias: Tensor, target: Tensor, bags: Bags
 ) -> Tensor:
-    """Σₜ sₜ of eq. 10 for each member: W(Σₜ vₜ) + M·b needs the bag's own rows of W only."""
-    summed = sum_over_positions(features, target).index_select(0, bags.sentences)
-    lengths = (target != PAD).sum(1)[bags.sentences]
-    rows = F.embedding(bags.words, weight, sparse=True)
-    return (summed * rows).sum(-1) + lengths * at_least_float32(bias).index_select(0, bags.words)
+    """Σₜ sₜ of eq. 10 for `bags.words`: W(Σₜ vₜ) + M·b needs the bag's own rows of W only."""
+    summed, lengths = sum_over_positions(features, target), (target != PAD).sum(1, keepdim=True)
+    biases = at_least_float32(bias).index_select(0, bags.words.flatten()).view_as(bags.words)
+    return (summed[:, None] * rows_of(weight, bags.words)).sum(-1) + lengths * biases
 
 
-def bag_loss(scores: Tensor) -> Tensor:
-    """l2 of eq. 12, from the members' scores: absent words add nothing."""
-    return -F.logsigmoid(scores).sum()
+def bag_loss(scores: Tensor, bags: Bags) -> Tensor:
+    """l2 of eq. 12, from the scores of `bags.words`: absent words add nothing."""
+    return -(F.logsigmoid(scores) * bags.members).sum()

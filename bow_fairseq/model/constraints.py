@@ -38,7 +38,7 @@ class Constraints:
 
     def __init__(self, demands: Demands, limits: Tensor, source_width: int) -> None:
         """From its limit in `limits` on, a sentence may only say its phrases, and end."""
-        self._banned, self._limits, self._step = demands.banned, limits, 0
+        self._banned, self._limits, self._step = demands.banned, limits, limits.new_zeros(())
         self._words = demands.banned.size(1)
         tables = _tables(demands.phrases, source_width)
         self._own = _Tables(*(torch.from_numpy(each).to(limits.device) for each in tables))
@@ -50,7 +50,7 @@ class Constraints:
         # For each hypothesis: the phrases said, the latest spelling, and the tokens since it began.
         self._said = self._own.wanted.new_zeros(self._own.wanted.shape)
         self._latest, self._since = torch.zeros_like(limits), torch.full_like(limits, -1)
-        self._forced = limits
+        self._forced = torch.full_like(limits, PAD)
 
     def follow(self, choices: Tensor) -> Tensor:
         """Take in each hypothesis's last choice (sentences, beams), and return it as a word."""
@@ -105,7 +105,7 @@ class Constraints:
 
     def keep_rows(self, rows: Tensor) -> None:
         self._said, self._latest = self._said[rows], self._latest[rows]
-        self._since = self._since[rows]
+        self._since, self._forced = self._since[rows], self._forced.flatten()[rows]
 
     def settle(self, choices: Tensor, steps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For the whole batch's `choices` (batch, beam, longest) and their rewarded `steps`:

@@ -9,9 +9,10 @@ from torch.nn import functional as F
 from .attention import Attended, Attention
 from .config import NetworkConfig
 from .encoder import Encoding
+from .hardware import keeps_shapes
 from .layers import Dropout, Embedding, bridge
 from .products import PLAIN, Products
-from .recurrence import advance
+from .recurrence import advance, run
 
 
 class DecoderState(NamedTuple):
@@ -22,10 +23,14 @@ class DecoderState(NamedTuple):
     rows: Tensor | None = None  # each hypothesis's state; None if they are one to one
 
     def select(self, rows: Tensor) -> "DecoderState":
-        kept, rows = (rows if self.rows is None else self.rows[rows]).unique(return_inverse=True)
+        kept, places = _distinct(rows if self.rows is None else self.rows[rows])
         return DecoderState(
-            self.hidden.index_select(1, kept), self.cell.index_select(1, kept), rows
+            self.hidden.index_select(1, kept), self.cell.index_select(1, kept), places
         )
+
+
+def _distinct(values: Tensor) -> tuple[Tensor, Tensor | None]:
+    return (values, None) if keeps_shapes(values) else values.unique(return_inverse=True)
 
 
 def _spread(values: Tensor, rows: Tensor | None, dim: int = 0) -> Tensor:
@@ -76,21 +81,25 @@ class Decoder(nn.Module):
         queries = self.embedding(previous.T)
         hiddens, cells = (_spread(part, state.rows, 1) for part in (state.hidden, state.cell))
         for layer, hidden, cell in zip(self.layers, hiddens, cells, strict=True):
-            queries, _ = layer(self.dropout(queries), (hidden[None], cell[None]))
+            assert isinstance(layer, nn.LSTM)
+            queries, _ = run(layer, self.dropout(queries), (hidden[None], cell[None]))
         return self._read(queries.transpose(0, 1), attended)
 
     def step(
         self, previous: Tensor, attended: Attended, state: DecoderState, linear: Products = PLAIN
     ) -> tuple[Tensor, Tensor, DecoderState]:
         """One position for `previous` (batch, beams). A sentence's beams share its source."""
-        words, rows = previous.flatten().unique(return_inverse=True)
+        words, rows = _distinct(previous.flatten())
         queries = self.embedding(words)
         hiddens, cells = [], []
         for layer, hidden, cell in zip(self.layers, state.hidden, state.cell, strict=True):
-            input_weight, hidden_weight, input_bias, hidden_bias = layer.parameters()
-            gates = _spread(linear(self.dropout(queries), input_weight, input_bias), rows)
-            gates += _spread(linear(hidden, hidden_weight, hidden_bias), state.rows)
-            (queries, cell), rows = advance(gates, _spread(cell, state.rows)), None
+            input_weight, hidden_weight, input_bias, hidden_bias = weights = [*layer.parameters()]
+            if queries.is_cuda:  # which has one kernel for the gates
+                queries, cell = torch.lstm_cell(self.dropout(queries), [hidden, cell], *weights)
+            else:
+                gates = _spread(linear(self.dropout(queries), input_weight, input_bias), rows)
+                gates += _spread(linear(hidden, hidden_weight, hidden_bias), state.rows)
+                (queries, cell), rows = advance(gates, _spread(cell, state.rows)), None
             hiddens.append(queries)
             cells.append(cell)
         features, attention = self._read(queries.view(*previous.shape, -1), attended, linear)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from .constraints import Constraints
 from .coverage import NARROWEST_REWARDED_BEAM, Coverage
+from .hardware import runs_triton
 from .network import Network, Started
 from .precision import at_least_float32
 from .products import PLAIN, Int8Products, PackedProducts, can_pack
@@ -99,9 +100,11 @@ class Decoding:
         if ensemble.rewards_at(beam):
             self.coverage = Coverage(logits, ensemble.reward, self.shortlists)
 
-    def log_probs(self, previous: Tensor) -> Tensor:
-        """(sentences, beams, choices) after the words `previous` (sentences, beams), rewarded."""
+    def scores(self, previous: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Rewarded log-probabilities (sentences, beams, choices) after the words `previous`
+        (sentences, beams), and what is still to be taken from each beam's, if anything."""
         previous = self.constraints.follow(previous) if self.constraints else previous
+        normalisers = None
         each = []
         for i, decoder in enumerate(self.decoders):
             features, attention, self.states[i] = decoder.step(
@@ -112,17 +115,25 @@ class Decoding:
             else:
                 out = self.buffers[i][: previous.numel()]
                 scores = decoder.word_scores(features, self.biases[i], self.linear, out)
-            scores = self.votes[i].cast(at_least_float32(scores), features, self.voted_places[i])
-            each.append(torch.log_softmax(scores, -1, out=scores))
+            if len(self.decoders) == 1 and not self.constraints and runs_triton(scores):
+                from . import kernels
+
+                each.append(self.votes[i].cast(scores, features, self.voted_places[i]))
+                normalisers = kernels.normalisers(scores)
+            else:
+                scores = self.votes[i].cast(
+                    at_least_float32(scores), features, self.voted_places[i]
+                )
+                each.append(torch.log_softmax(scores, -1, out=scores))
         mean = each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
         if self.constraints:
             self.constraints.force(mean)
         if self.coverage:
             self.coverage.reward(mean, previous)
-        return self.constraints.offer(mean, attention) if self.constraints else mean
+        return self.constraints.offer(mean, attention) if self.constraints else mean, normalisers
 
     def words(self, choices: Tensor) -> Tensor:
-        """The words that `choices` (sentences, n), places in `log_probs`, stand for."""
+        """The words that `choices` (sentences, n), places in `scores`, stand for."""
         return choices if self.shortlists is None else self.shortlists.gather(1, choices)
 
     def keep_sentences(self, sentences: Tensor) -> None:
@@ -133,14 +144,14 @@ class Decoding:
         self.voted_places = [p if p is None else p[sentences] for p in self.voted_places]
         if self.shortlists is not None:
             self.shortlists = self.shortlists[sentences]
-        for follower in self._followers:
+        for follower in self.followers:
             follower.keep_sentences(sentences)
 
     def keep_rows(self, rows: Tensor) -> None:
         self.states = [state.select(rows) for state in self.states]
-        for follower in self._followers:
+        for follower in self.followers:
             follower.keep_rows(rows)
 
     @property
-    def _followers(self) -> list[Coverage | Constraints]:
+    def followers(self) -> list[Coverage | Constraints]:
         return [each for each in (self.coverage, self.constraints) if each]

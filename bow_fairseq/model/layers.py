@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .hardware import keeps_shapes
+
 
 class Embedding(nn.Module):
     """Rows of about unit length, to suit a tied output layer, read out at unit variance."""
@@ -17,8 +19,13 @@ class Embedding(nn.Module):
         self.tied = tied
 
     def forward(self, tokens: Tensor) -> Tensor:
-        # A tied matrix has a dense gradient anyway; adding rows to it beats building another.
-        return F.embedding(tokens, self.weight, sparse=self.tied) * self.scale
+        rows = rows_of(self.weight, tokens) if self.tied else F.embedding(tokens, self.weight)
+        return rows * self.scale
+
+
+def rows_of(output_weight: Tensor, words: Tensor) -> Tensor:
+    """That matrix has a dense gradient anyway; adding rows to it beats building another."""
+    return F.embedding(words, output_weight, sparse=not keeps_shapes(words))
 
 
 def bridge(inputs: int, outputs: int) -> nn.Module:

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from ..symbols import PAD
 from .bag import Bags, bag_loss, bag_scores, sum_over_positions
+from .hardware import keeps_shapes
 from .network import Network
 from .precision import at_least_float32
 from .predictor import predictor_loss
@@ -48,7 +49,7 @@ def losses_from_scores(scores: Tensor, target: Tensor, smoothing: float) -> Loss
     real, bags = target != PAD, Bags.of(target)
     word, nll = word_loss(at_least_float32(scores[real]).log_softmax(-1), target[real], smoothing)
     summed = sum_over_positions(scores, target)
-    return Losses(word, nll, bag_loss(summed[bags.sentences, bags.words]))
+    return Losses(word, nll, bag_loss(summed.gather(1, bags.words), bags))
 
 
 def network_losses(
@@ -64,8 +65,11 @@ def network_losses(
     weight, bias = decoder.output_weight, decoder.output_bias
     encoding = network.encoder(source)
     features, _ = decoder(previous, *decoder.start(encoding))
-    bag = bag_loss(bag_scores(features, weight, bias, target, bags))
-    real = (target != PAD).flatten().nonzero()[:, 0]
+    bag = bag_loss(bag_scores(features, weight, bias, target, bags), bags)
+    if keeps_shapes(target):  # a GPU scores padding too, and all words
+        real, sampler = torch.arange(target.numel(), device=target.device), None
+    else:
+        real = (target != PAD).flatten().nonzero()[:, 0]
     tokens, right = features.flatten(0, 1).index_select(0, real), target.flatten()[real]
     sample = sampler.draw(right, *[source] * network.config.bow_copy) if sampler else None
     rows, offsets = sample.narrow(weight, bias) if sample else (weight, bias)

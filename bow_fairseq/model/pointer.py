@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ..symbols import SPECIAL_SYMBOLS
-from .precision import at_least_float32
+from .precision import at_least_float32, unmixed
 
 _LARGEST_LEAD = 60.0  # nats; a sum of such powers still fits float32
 
@@ -28,7 +28,7 @@ class Pointer(NamedTuple):
         """What to add to `own` (batch, positions, source), the scores of `words`, so that each
         word's probability is the sum over the ways to say it. A word gains at its first place."""
         leads = (at_least_float32(torch.bmm(features, self.keys)) - own).clamp(max=_LARGEST_LEAD)
-        with torch.autocast(own.device.type, enabled=False):
+        with unmixed(own):
             return torch.bmm(leads.exp(), self.firsts).log1p()
 
     def select(self, sentences: Tensor) -> "Pointer":

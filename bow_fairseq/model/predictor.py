@@ -4,8 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..symbols import PAD
 from .bag import Bags
 from .encoder import Encoding
+from .hardware import keeps_shapes
 from .precision import at_least_float32, log_sigmoid
 from .products import PLAIN, Products
 from .sampling import Sample
@@ -40,9 +42,10 @@ class BagPredictor(nn.Module):
 
     def sample(self, bags: Bags) -> Sample:
         """The words that are in some bag of the batch and, in training, only a few others."""
-        if not self.training:
+        if not self.training or keeps_shapes(self.bias):
             return Sample.whole(len(self.bias), self.bias.device)
-        drawn = torch.zeros_like(self.bias, dtype=torch.bool).index_fill_(0, bags.words, True)
+        drawn = torch.zeros_like(self.bias, dtype=torch.bool)
+        drawn[bags.words[bags.members]] = True
         absent = (~drawn).nonzero()[:, 0]
         others = absent[torch.randperm(len(absent), device=absent.device)[:SAMPLED_WORDS]]
         chances = drawn.float().index_fill_(0, others, len(others) / len(absent))
@@ -57,13 +60,16 @@ class BagPredictor(nn.Module):
 
 def predictor_loss(logits: Tensor, sample: Sample, bags: Bags) -> Tensor:
     """Binary cross-entropy over the vocabulary, estimated without bias from a sample's `logits`."""
-    signs = torch.full_like(logits, -1)
-    signs[bags.sentences, sample.places_of(bags.words)] = 1
-    return -(log_sigmoid(signs * logits).sum(0) / sample.chances.to(logits.dtype)).sum()
+    signs = bags.marked_in(logits, sample.places_of(bags.words)).mul_(2).sub_(1)
+    sentences = (bags.words[:, -1] != PAD).to(logits.dtype)  # other rows only fill the batch
+    losses = (log_sigmoid(signs * logits) * sentences[:, None]).sum(0)
+    return -(losses / sample.chances.to(logits.dtype)).sum()
 
 
 def _best_position(states: Tensor, rows: Tensor) -> Tensor:
     """The highest score (batch, len(rows)) that any of `states` gives each embedding row."""
+    if not states.is_cpu:
+        return at_least_float32(F.linear(states, rows).max(1).values)
     # Pooling a channels-last image is torch's only vectorised maximum with indices on CPU.
     image = F.linear(states, rows)[:, :, None].permute(0, 3, 1, 2)
     return at_least_float32(F.max_pool2d(image, (states.size(1), 1)).flatten(1))

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from .hardware import common_size
+
 _BLOCK = 4096  # outputs at a time: a block's results stay in cache, and their memory is reused
 _TYPICAL_ROWS = 256
 # Without VNNI a processor adds two products in 16 bits, which 255 x 63 x 2 just fits.
@@ -102,7 +104,7 @@ class Int8Products(PackedProducts):
 
 def _to_a_common_size(rows: Tensor) -> Tensor:
     """oneDNN compiles and keeps a kernel for each row count, so use eight counts an octave."""
-    spare = -len(rows) % 2 ** max(0, len(rows).bit_length() - 4)
+    spare = common_size(len(rows), 8) - len(rows)
     return F.pad(rows, (0, 0, 0, spare)) if spare else rows
 
 

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from .precision import at_least_float32
+from ..symbols import PAD
+from .hardware import keeps_shapes, runs_triton
+from .precision import at_least_float32, product_dtype
 
 # Scores are made a chunk of rows at a time: few enough to stay in cache, yet enough to
 # repay reading the whole output matrix.
@@ -47,6 +49,7 @@ def chunked_word_loss(
     """`word_loss` of the scores of `features` (tokens, width), which never all exist at once.
 
     `bias` is (words), or has a row for each sentence; `sentences` says whose each token is.
+    Where shapes are kept, `target` may have padding.
     """
     places, terms = gains or (target.new_empty(len(target), 0), features.new_empty(len(target), 0))
     return _ChunkedWordLoss.apply(
@@ -54,8 +57,30 @@ def chunked_word_loss(
     )
 
 
+def _turn_into_errors(scores: Tensor, target: Tensor, smoothing: float, training: bool) -> Tensor:
+    """Both losses. In training, `scores` become their gradient: softmax minus what is wanted."""
+    everywhere, on_target = _target_distribution(smoothing, scores.size(1))
+    if runs_triton(scores):
+        from . import kernels
+
+        return kernels.turn_into_errors(scores, target, everywhere, on_target)
+    log_probs = torch.log_softmax(scores, 1, out=scores)
+    padding = (target == PAD)[:, None] if keeps_shapes(target) else None
+    if padding is not None:
+        log_probs.masked_fill_(padding, 0)
+    losses = torch.stack(word_loss(log_probs, target, smoothing))
+    if training:
+        errors = log_probs.exp_()
+        if smoothing:
+            errors -= everywhere
+        errors[torch.arange(len(target), device=target.device), target] -= on_target
+        if padding is not None:
+            errors.masked_fill_(padding, 0)
+    return losses
+
+
 class _ChunkedWordLoss(torch.autograd.Function):
-    """Takes each chunk's gradient, softmax minus target distribution, while it has the chunk."""
+    """Takes each chunk's gradient while it has the chunk."""
 
     @staticmethod
     def forward(
@@ -70,13 +95,10 @@ class _ChunkedWordLoss(torch.autograd.Function):
         smoothing: float,
         training: bool,
     ) -> tuple[Tensor, Tensor]:
-        device = features.device.type
-        autocast = torch.is_autocast_enabled(device)
-        dtype = torch.get_autocast_dtype(device) if autocast else weight.dtype
+        dtype, fused = product_dtype(weight), runs_triton(weight)
         features, weight, wide_bias = features.to(dtype), weight.to(dtype), at_least_float32(bias)
         words = len(weight)
-        everywhere, on_target = _target_distribution(smoothing, words)
-        rows = max(_FEWEST_ROWS, _CHUNK_SCORES["cpu" if device == "cpu" else "other"] // words)
+        rows = max(_FEWEST_ROWS, _CHUNK_SCORES["cpu" if weight.is_cpu else "other"] // words)
         chunks = -(-len(target) // rows)
 
         losses, feature_grads, term_grads = [], [], []
@@ -84,28 +106,31 @@ class _ChunkedWordLoss(torch.autograd.Function):
         weight_grad = bias_grad.new_zeros(weight.shape if training else 0)
         # Buffers serve all chunks: fresh memory of this size costs a page fault for each page.
         narrow = features.new_empty(-(-len(target) // chunks), words)
-        wide = at_least_float32(narrow)  # the same memory, unless precision is mixed
-        narrow_grad = None if wide is narrow else torch.empty_like(weight_grad, dtype=dtype)
-        shared = bias.dim() == 1
+        wide = narrow if fused else at_least_float32(narrow)  # the same, unless precision is mixed
+        narrow_grad = (
+            None if dtype == bias_grad.dtype else torch.empty_like(weight_grad, dtype=dtype)
+        )
+        shared, bias = bias.dim() == 1, bias.to(wide.dtype)
         pieces = (each.chunk(chunks) for each in (features, target, sentences, terms, places))
         for inputs, right, owners, gained, gainers in zip(*pieces, strict=True):
-            products = torch.mm(inputs, weight.T, out=narrow[: len(inputs)])
-            scores = wide[: len(inputs)].copy_(products)
-            scores += wide_bias if shared else wide_bias.index_select(0, owners)
-            scores.scatter_add_(1, gainers, gained.to(scores))
-            log_probs = torch.log_softmax(scores, 1, out=scores)
-            losses.append(torch.stack(word_loss(log_probs, right, smoothing)))
+            products, offsets = (
+                narrow[: len(inputs)],
+                bias if shared else bias.index_select(0, owners),
+            )
+            if fused:
+                error = torch.addmm(offsets, inputs, weight.T, out=products)
+            else:
+                error = wide[: len(inputs)].copy_(torch.mm(inputs, weight.T, out=products))
+                error += offsets
+            error.scatter_add_(1, gainers, gained.to(error))
+            losses.append(_turn_into_errors(error, right, smoothing, training))
             if not training:
                 continue
-            error = log_probs.exp_()
-            if smoothing:
-                error -= everywhere
-            error[torch.arange(len(right), device=right.device), right] -= on_target
             term_grads.append(error.gather(1, gainers))
             if shared:
-                bias_grad += error.sum(0)
+                bias_grad += error.sum(0, dtype=bias_grad.dtype)
             else:
-                bias_grad.index_add_(0, owners, error)
+                bias_grad.index_add_(0, owners, error.to(bias_grad))
             error = products.copy_(error)
             feature_grads.append(error @ weight)
             if narrow_grad is None:

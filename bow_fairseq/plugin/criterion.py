@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import torch
 from fairseq import utils
 from fairseq.criterions import FairseqCriterion
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
@@ -17,6 +18,7 @@ from ..model.sampling import WordSampler
 from .model import option
 
 CRITERION = "bow_cross_entropy"
+_LOSSES = ("loss", "nll_loss", "bow_loss", "predictor_loss")
 BagLossChoice: Any = ChoiceEnum(["paper", "none"])
 
 
@@ -30,7 +32,7 @@ class BowCriterionConfig(FairseqDataclass):
     bow_weight_max: float = option(WeightSchedule.cap, "its cap; 0 trains without the bag")
     label_smoothing: float = option(0.0, "label smoothing of the word loss")
     sampled_words: int = option(
-        0, "train on the batch's words and about this many others; 0 scores all words"
+        0, "train on the batch's words and about this many others; 0, or a GPU, scores all"
     )
     sentence_avg: bool = II("optimization.sentence_avg")
 
@@ -90,12 +92,20 @@ class BowCriterion(FairseqCriterion):
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
+        sums: dict[str, Any] = {
+            key: sum(log.get(key, 0) for log in logging_outputs) for key in logging_outputs[0]
+        }
+        losses = [key for key in _LOSSES if torch.is_tensor(sums.get(key))]
+        if losses:  # fetched together, since each fetch waits for a GPU
+            fetched = torch.stack([sums[key] for key in losses]).tolist()
+            sums.update(zip(losses, fetched, strict=True))
+
         def total(key: str) -> float:
-            return float(sum(log.get(key, 0) for log in logging_outputs))
+            return float(sums.get(key, 0))
 
         tokens, size = total("ntokens"), total("sample_size")
         metrics.log_scalar("loss", total("loss") / size / math.log(2), size, round=3)
-        for key in ("nll_loss", "bow_loss", "predictor_loss"):
+        for key in _LOSSES[1:]:
             if key in logging_outputs[0]:
                 metrics.log_scalar(key, total(key) / tokens / math.log(2), tokens, round=3)
         metrics.log_scalar("bow_weight", total("bow_weight_sum") / tokens, weight=0, round=4)

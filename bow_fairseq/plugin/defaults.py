@@ -68,8 +68,8 @@ def defaults_for(given: Namespace, flags: set[str]) -> dict[str, Any]:
     defaults: dict[str, Any] = {}
     if given.task is None:  # fairseq-validate has no default, and fails on the lack
         defaults["task"] = "translation"
-    if _on_cpu(given):
-        # Loader processes and threads would take cores from the arithmetic.
+    if _on_cpu(given) or given.task in (None, "translation"):
+        # Loader processes and threads would cost more than making a batch does.
         defaults.update(num_workers=0, data_buffer_size=0)
     if hasattr(given, "max_epoch"):
         defaults.update(_training(given))

@@ -62,12 +62,16 @@ def with_length_limit(args: Any, models: Sequence[Any]) -> Any:
 def empty_translation(device: torch.device) -> dict[str, Any]:
     """For an empty source, to which a model would answer with an invented sentence."""
     zero = torch.zeros(1, device=device)
+    return {**_hypothesis(torch.tensor([EOS], device=device), zero, zero.sum()), "alignment": []}
+
+
+def _hypothesis(tokens: Tensor, log_probs: Tensor, score: Tensor) -> dict[str, Any]:
     return {
-        "tokens": torch.tensor([EOS], device=device),
-        "positional_scores": zero,
-        "score": zero.sum(),
+        "tokens": tokens,
+        "positional_scores": log_probs,
+        "score": score,
         "attention": None,
-        "alignment": [],
+        "alignment": None,
     }
 
 
@@ -119,17 +123,13 @@ class Generator:
         longest = int((source != PAD).sum(1).max())
         found = beam_search(self.ensemble, source[:, :longest], self.options)
         tokens, log_probs, lengths, scores = (part.cpu() for part in found[:4])
-        return [
-            [
-                {
-                    "tokens": tokens[sentence, rank, :length],
-                    "positional_scores": log_probs[sentence, rank, :length],
-                    "score": scores[sentence, rank],
-                    "attention": None,
-                    "alignment": None,
-                }
-                for rank, length in enumerate(row)
-                if length
-            ]
-            for sentence, row in enumerate(lengths.tolist())
-        ]
+        said, used = torch.arange(tokens.size(2)) < lengths[..., None], lengths > 0
+        sizes = lengths[used].tolist()
+        # Cut in three calls: indexing each hypothesis would take longer than a GPU's search.
+        each = zip(
+            tokens[said].split(sizes),
+            log_probs[said].split(sizes),
+            scores[used].unbind(),
+            strict=True,
+        )
+        return [[_hypothesis(*next(each)) for _ in range(count)] for count in used.sum(1).tolist()]

@@ -12,10 +12,12 @@ from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIn
 from torch import Tensor
 
 from ..model.config import USUAL_REWARD, NetworkConfig
+from ..model.hardware import gpu_has_bfloat16, keeps_shapes
 from ..model.layers import Dropout
 from ..model.network import Network, Started
 from ..model.objective import network_losses
-from ..model.precision import cpu_has_bfloat16
+from ..model.precision import cpu_has_bfloat16, product_dtype
+from ..model.replayed_losses import ReplayedLosses
 from ..model.sampling import WordSampler
 from .pretrained import load_vectors
 from .wrapping import refusing
@@ -112,7 +114,8 @@ class _Decoder(FairseqIncrementalDecoder):
 class BowLstmModel(FairseqEncoderDecoderModel):
     computes_losses = True
     settings: Mapping[str, Any] = {}
-    mixed_precision = False  # on a CPU; a GPU has fairseq's own flags
+    float32 = True  # or else training multiplies in bfloat16, where the device has it
+    _replayed: ReplayedLosses | None = None
 
     def __init__(self, network: Network, source_dictionary: Any, target_dictionary: Any) -> None:
         super().__init__(_Encoder(source_dictionary, network), _Decoder(target_dictionary, network))
@@ -133,7 +136,7 @@ class BowLstmModel(FairseqEncoderDecoderModel):
                 "--joined-dictionary`, and one embedding size on both sides"
             )
         model = cls(Network(config, len(source), len(target)), source, target)
-        model.mixed_precision = cpu_has_bfloat16() and not getattr(task.cfg, "float32", False)
+        model.float32 = getattr(task.cfg, "float32", False)
         model.settings = dict(settings)
         return model
 
@@ -159,14 +162,22 @@ class BowLstmModel(FairseqEncoderDecoderModel):
         sampler: WordSampler | None = None,
     ) -> Any:
         """Word scores; or, given `target`, the losses, which distributed wrappers must see made."""
-        full = self.network.decoder.output_bias.dtype == torch.float32  # not so with --fp16
-        mixed = self.mixed_precision and self.training and src_tokens.is_cpu and full
-        with torch.autocast("cpu", torch.bfloat16) if mixed else nullcontext():
+        device = src_tokens.device
+        with torch.autocast(device.type, torch.bfloat16) if self._mixes(device) else nullcontext():
             if target is None:
                 return super().forward(src_tokens, src_lengths, prev_output_tokens)
-            return network_losses(
-                self.network, src_tokens, prev_output_tokens, target, label_smoothing, sampler
-            )
+            batch = src_tokens, prev_output_tokens, target
+            if not (keeps_shapes(target) and self.training and torch.is_grad_enabled()):
+                return network_losses(self.network, *batch, label_smoothing, sampler)
+            if not (self._replayed and self._replayed.serves(label_smoothing)):
+                self._replayed = ReplayedLosses(self.network, label_smoothing)
+            return self._replayed(*batch)
+
+    def _mixes(self, device: torch.device) -> bool:
+        chosen = product_dtype(self.network.decoder.output_bias) != torch.float32  # by a flag
+        if self.float32 or chosen or not self.training:
+            return False
+        return cpu_has_bfloat16() if device.type == "cpu" else gpu_has_bfloat16(device)
 
     def prepare_for_inference_(self, cfg: Any) -> None:
         super().prepare_for_inference_(cfg)

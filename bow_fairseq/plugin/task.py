@@ -19,6 +19,7 @@ from ..evaluation.metrics import LONGEST_NGRAM, RANKING_SHARE, ngram_order
 from ..storage.checkpoints import check_stamp, stamp
 from ..symbols import EOS, UNK
 from ..text.vocabulary import fingerprint
+from .batches import BatchedPairs
 from .dictionary import TextDictionary
 from .events import Validated, announce, figures_of
 from .generator import Generator, empty_translation, with_length_limit
@@ -32,7 +33,7 @@ _COUNTED_SENTENCES = 100_000
 @dataclass
 class BowTranslationConfig(TranslationConfig):
     fast: bool = option(False, "decode in int8, over a shortlist if the model has a bag predictor")
-    float32: bool = option(False, "train in float32 even on a processor that has bfloat16")
+    float32: bool = option(False, "train in float32 even on a device that has bfloat16")
 
 
 class BowTranslationTask(TranslationTask):
@@ -63,6 +64,10 @@ class BowTranslationTask(TranslationTask):
         cls, filenames: Sequence[str], workers: int = 1, **limits: int
     ) -> TextDictionary:
         return TextDictionary.of_files(filenames, **limits)
+
+    def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
+        super().load_dataset(split, *args, **kwargs)
+        self.datasets[split] = BatchedPairs.instead_of(self.datasets[split])
 
     def build_model(self, *args: Any, **kwargs: Any) -> Any:
         self._building_model = True  # a generator that is built now is for --eval-bleu

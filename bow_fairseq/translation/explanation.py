@@ -43,12 +43,13 @@ def explain(
         return each
 
     scores = bag_scores(features, decoder.output_weight, decoder.output_bias, target, bags)
-    output_bags = listed(bags.sentences, bags.words, scores.sigmoid())
+    owners, words = bags.members.nonzero()[:, 0], bags.words[bags.members]
+    output_bags = listed(owners, words, scores[bags.members].sigmoid())
     predicted_bags = None
     if started.votes.predicted is not None:
         probabilities = started.votes.predicted.sigmoid()
         shown = probabilities >= LIKELY
-        shown[bags.sentences, bags.words] = True
+        shown[owners, words] = True
         rows, words = shown.nonzero(as_tuple=True)
         predicted_bags = listed(rows, words, probabilities[shown])
 

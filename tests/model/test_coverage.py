@@ -76,7 +76,7 @@ def test_hypotheses_that_end_early_do_not_crowd_out_the_right_one(monkeypatch):
     table = torch.full((23, 23), -30.0, dtype=torch.float64)
     table[:, EOS] = -3.0
     table[[EOS, *right[:-1]], right] = -0.1
-    monkeypatch.setattr(ensemble.Decoding, "log_probs", lambda _, previous: table[previous])
+    monkeypatch.setattr(ensemble.Decoding, "scores", lambda _, previous: (table[previous], None))
     assert len(listed(search(rewarded_network(0), 2), 0)[0]) < len(right)  # as in fairseq
     assert listed(search(rewarded_network(1e-9), 2), 0)[0] == right
 

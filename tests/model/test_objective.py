@@ -125,7 +125,8 @@ def test_predicted_bag_does_not_depend_on_padding_or_slicing(monkeypatch):
 def test_half_precision_bag_scores_are_summed_in_float32():
     target = torch.tensor([[4] * 199 + [EOS]])
     features, weight = torch.full((1, 200, 2), 500.0).half(), -torch.ones(6, 2).half()
-    assert bag_scores(features, weight, torch.zeros(6).half(), target, Bags.of(target)) == -200_000
+    scores = bag_scores(features, weight, torch.zeros(6).half(), target, Bags.of(target))
+    assert (scores == -200_000).all()
     assert losses_from_scores(features @ weight.T, target, 0.0).bag == 200_000
 
 

@@ -4,13 +4,9 @@ import pytest
 import torch
 from commands import fairseq, refusal
 from conftest import TINY, TRAINING
-from fairseq.data import data_utils
-from hypothesis import given
-from hypothesis import strategies as st
-from reference import CONFIGS, EOS, PAD
+from reference import CONFIGS
 from torch.testing import assert_close
 
-import bow_fairseq
 from bow_fairseq.model.adam import WhitenedAdam
 from bow_fairseq.model.network import Network
 from bow_fairseq.model.sampling import WordSampler
@@ -137,14 +133,6 @@ def test_prior_needs_the_predictor_and_is_kept_by_a_resumed_run(data, tmp_path):
     fairseq(*command, "--max-update=1", "--bow-predictor", "--bow-prior=0.7")
     fairseq(*command, "--max-update=2", "--bow-predictor")
     assert read_checkpoint(tmp_path / "checkpoint_last.pt")["cfg"]["model"]["bow_prior"] == 0.7
-
-
-@given(st.lists(st.lists(st.integers(2, 99), min_size=1, max_size=6), min_size=1), st.booleans())
-def test_batches_are_padded_as_fairseq_pads_them(rows, shifted):
-    bow_fairseq.register()
-    arguments = [torch.tensor(row) for row in rows], PAD, EOS, False, shifted
-    ours = data_utils.collate_tokens
-    assert torch.equal(ours(*arguments), ours.__wrapped__(*arguments))
 
 
 def test_traditional_characters_are_folded_in_a_source_unless_the_target_is_chinese():

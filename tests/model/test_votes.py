@@ -43,7 +43,7 @@ def test_training(network):
 def test_search(network):
     exact = Ensemble([network])
     decoding = Decoding(exact, exact.start(padded(SOURCES), 1), 1)
-    steps = [decoding.log_probs(words[:, None]).clone() for words in PREVIOUS.T]
+    steps = [decoding.scores(words[:, None])[0].clone() for words in PREVIOUS.T]
     assert_close(torch.cat(steps, 1), dense(network))
 
 
@@ -53,7 +53,7 @@ def test_search_over_a_shortlist(network, monkeypatch):
     monkeypatch.setattr(shortlist, "WORDS_A_SOURCE_TOKEN", 1)
     fast = Ensemble([network], fast=True)
     decoding = Decoding(fast, fast.start(padded(SOURCES), 3), 3)
-    (found, _), words = decoding.log_probs(PREVIOUS[:, :1]), decoding.shortlists[0]
+    (found, _), words = decoding.scores(PREVIOUS[:, :1])[0], decoding.shortlists[0]
     assert_close(found[0], dense(network)[0, 0, words].log_softmax(-1))
     assert not network.config.bow_copy or set(SOURCES[0]) <= set(words.tolist())
 

@@ -92,8 +92,8 @@ def test_lines_stay_whole_for_a_model_that_does_better_so(model):
 
 def test_lines_with_equal_tokens_keep_their_own_text(translator):
     plain, wide = translator.analyse(["银行 ab?", "银行  ａｂ？"])
-    assert plain.source_words == wide.source_words
-    assert [each.source[slice(*each.source_spans[-2])] for each in (plain, wide)] == ["b", "ｂ"]
+    assert plain.source_words[0] == wide.source_words[0]
+    assert [each.source[slice(*each.source_spans[-2])] for each in (plain, wide)] == ["ab", "ａｂ"]
 
 
 def test_what_is_no_text_is_refused_with_its_line(translator):

@@ -3,6 +3,8 @@
 from typing import Any
 
 import torch
+from fairseq import utils
+from fairseq.optim.amp_optimizer import AMPOptimizer
 from fairseq.trainer import Trainer
 
 from ..model import BowLstmModel
@@ -12,6 +14,34 @@ from ..wrapping import wrap
 def install() -> None:
     wrap(Trainer, "train_step", _stop_when_out_of_memory)
     wrap(Trainer, "lr_step", _step_and_excuse_the_warm_up)
+    wrap(utils, "clip_grad_norm_", _clip_on_the_gradients_device)
+    wrap(Trainer, "clip_grad_norm", _fetch_the_norm_once)
+    wrap(AMPOptimizer, "step", _unscale_once)
+
+
+def _clip_on_the_gradients_device(
+    original: Any, weights: Any, most: float, aggregate_norm_fn: Any = None
+) -> Any:
+    # fairseq moves the norm to a GPU if there is one, and so fails under --cpu.
+    weights = [weights] if torch.is_tensor(weights) else list(weights)
+    gradients = [each.grad for each in weights if each is not None and each.grad is not None]
+    if aggregate_norm_fn or not gradients or any(hasattr(each, "expert") for each in weights):
+        return original(weights, most, aggregate_norm_fn)
+    norm = torch.stack(torch._foreach_norm(gradients, 2, torch.float32)).norm()
+    if most > 0:
+        torch._foreach_mul_(gradients, (most / (norm + 1e-6)).clamp_(max=1))
+    return norm
+
+
+def _fetch_the_norm_once(original: Any, trainer: Any, most: float) -> Any:
+    # The trainer tests and logs it, and would wait for the GPU each time.
+    return original(trainer, most).cpu()
+
+
+def _unscale_once(original: Any, amp: Any) -> None:
+    # Clipping unscales under torch's optimiser's name, and fairseq steps under its own.
+    amp.scaler.step(amp.optimizer)
+    amp.scaler.update()
 
 
 def _stop_when_out_of_memory(
