@@ -57,6 +57,7 @@ setup(
         "numpy>=2.6",
         "opencc>=1.4.2",
         "protobuf>=7.37",
+        "rapidfuzz>=4.1",
         "regex>=2027.1.3",
         "sacrebleu>=2.6",
         "safetensors>=0.8",

@@ -25,6 +25,10 @@ CONFIGS = {
         share_all_embeddings=True,
     ),
     "copying": NetworkConfig(8, 6, 1, 8, 8, 1, 0.0, "lexical", "tied", True, 0.5, 0.0, True, True),
+    "remembering": NetworkConfig(8, 6, 1, 8, 8, 1, 0.0, bow_memory=True),
+    "every bag": NetworkConfig(
+        8, 6, 1, 8, 8, 1, 0.0, "lexical", "tied", True, 0.5, 0.0, True, True, True
+    ),
     "deeper decoder of another width": NetworkConfig(6, 7, 1, 5, 9, 2, 0.0),
 }
 
@@ -76,22 +80,65 @@ def encode(network, source):
 
 
 def word_scores(network, source, target):
-    return [scores for scores, _ in _decode(network, source, target)]
+    return [scores for scores, *_ in _decode(network, source, target)]
 
 
 def voted_scores(network, source, target):
     """With every bag's say in them."""
     voted = []
-    for scores, pointed in _decode(network, source, target):
+    for step, (scores, pointed, features, attention) in enumerate(_decode(network, source, target)):
         odds = list((scores + prior(network, source)).exp())
         for word, score in zip(source, pointed, strict=False):
             odds[word] = odds[word] + (score.exp() if word > UNK else 0)
+        if network.config.bow_memory:
+            odds = _with_neighbours(
+                network, odds, source, [EOS, *target[:step]], features, attention
+            )
         voted.append(torch.stack(odds).log())
     return voted
 
 
+def neighbours_of(source):
+    """Made-up ones: each token's word, rank, decile, support and source position."""
+    rows = [[7, 7, UNK, 9, 7, EOS], [source[0], 4, EOS], [20, 8, EOS]][: len(source)]
+    return [
+        [word, rank, (word + len(source)) % 10, (word + place) % 3, place % len(source)]
+        for rank, row in enumerate(rows)
+        for place, word in enumerate(row)
+    ]
+
+
+def neighbours(network, sources):
+    """As a network is given them."""
+    if not network.config.bow_memory:
+        return None
+    rows = list(map(neighbours_of, sources))
+    table = [row + [[PAD] * 5] * (max(map(len, rows)) - len(row)) for row in rows]
+    return torch.tensor(table, device=network.length_ratio.device)
+
+
+def _with_neighbours(network, odds, source, written, features, attention):
+    own, tokens = network.neighbour_weights, neighbours_of(source)
+    table = 4 * own.table.view(19, 3, 2, 4)
+    gate = own.gate.view(2, -1) / (len(features) + 1) ** 0.25
+    opening, offset = gate[:, :-1] @ features + gate[:, -1]
+    more = [0] * len(odds)
+    for place, (word, rank, decile, support, position) in enumerate(tokens):
+        before = [EOS, *(each[0] for each in tokens[:place])]
+        echo = max(
+            n for n in range(4) if n == 0 or len(before) >= n and before[-n:] == written[-n:]
+        )
+        weights = (table[rank] + table[6 + decile] + table[16 + support])[
+            :, int(word in written), echo
+        ]
+        looked_at = weights[2] * attention[position] * (support == 2)
+        odds[word] = odds[word] * ((weights[0] + looked_at) * 2 * opening.sigmoid()).exp()
+        more[word] = more[word] + (weights[1] + looked_at + offset).exp()
+    return [own + added for own, added in zip(odds, more, strict=True)]
+
+
 def _decode(network, source, target):
-    """For each position, the word scores and the pointer's."""
+    """For each position, the word scores, the pointer's, the features and the attention."""
     config, decoder = network.config, network.decoder
     states, finals = encode(network, source)
     width = config.decoder_hidden_size
@@ -120,7 +167,7 @@ def _decode(network, source, target):
             v = _normalised(v, decoder.readout_norm)
             s = decoder.embedding.weight @ v + decoder.output_bias
         keys = map(network.pointer_key, values) if config.bow_copy else []
-        scores.append((s, [v @ key / len(v) ** 0.5 for key in keys]))
+        scores.append((s, [v @ key / len(v) ** 0.5 for key in keys], v, alpha))
     return scores
 
 

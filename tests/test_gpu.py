@@ -10,7 +10,7 @@ import pytest
 import torch
 from commands import PLUGIN, Result, refusal, write_lines
 from conftest import TEST, TINY, TRAINING
-from model.test_gpu_paths import BATCHES, SEARCHES, by_the_equations, replayed, searched, tensors
+from model.test_gpu_paths import BATCHES, SEARCHES, batch_for, by_the_equations, replayed, searched
 from reference import CONFIGS, EOS, random_network
 
 from bow_fairseq import Translator
@@ -80,8 +80,8 @@ def test_losses_and_gradients_equal_the_equations(config, precision, triton, mon
 
 
 def test_replayed_dropout_follows_the_seed_and_a_step_never_waits():
-    network = random_network(replace(CONFIGS["copying"], dropout=0.3)).to(GPU, torch.float32)
-    losses, batch = ReplayedLosses(network.train(), 0.0), tensors(*BATCHES[0], GPU)
+    network = random_network(replace(CONFIGS["every bag"], dropout=0.3)).to(GPU, torch.float32)
+    losses, batch = ReplayedLosses(network.train(), 0.0), batch_for(network, *BATCHES[0])
 
     def step(seed):
         torch.manual_seed(seed)

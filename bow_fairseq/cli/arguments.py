@@ -95,6 +95,7 @@ def _parser() -> ArgumentParser:
     _add_budget(add)
     add("--no-bag", action="store_true", help="train without the bag of words")
     add("--init", type=Path, metavar="MODEL", help="fine-tune this model")
+    add("--no-memory", action="store_true", help="keep no sentences in the model, and use none")
 
     add = command("translate", "write one translation for each line", reading, computing)
     add("model", type=Path, metavar="MODEL", help="or a SYSTEM from `variants train`")
@@ -106,6 +107,9 @@ def _parser() -> ArgumentParser:
     add(
         "--nbest", type=_number(int, 0), default=1, metavar="N", help="N alternatives, between tabs"
     )
+    add("--memory", help="past translations, which outrank the corpus; repeat it for more", **_PAIR)
+    add("--glossary", type=Path, metavar="FILE", help="terms and their translations")
+    add("--no-memory", action="store_true", help="do not use the corpus that the model keeps")
     add("--fast", action="store_true", help="int8 and a shortlist of words: nearly exact")
     add("--json", action="store_true", help="a JSON object a line: scores, alignment and bags")
     add("--html", type=Path, metavar="FILE", help="also picture attention and bags on a page")
@@ -119,9 +123,13 @@ def _parser() -> ArgumentParser:
     add("--json", action="store_true", help="print a list with an object for each system")
     add("--html", type=Path, metavar="FILE", help="also write a page with marked sentences")
 
-    add = command("export", "make a model folder from fairseq-train's checkpoints")
-    add("checkpoints", type=Path, nargs="+", metavar="CHECKPOINT", help="several are averaged")
-    add("--data", type=Path, required=True, metavar="BIN", help="fairseq-preprocess's folder")
+    add = command("export", "make a model to share, or one from fairseq-train's checkpoints")
+    add(
+        "checkpoints", type=Path, nargs="+", metavar="MODEL|CHECKPOINT",
+        help="several checkpoints are averaged",
+    )  # fmt: skip
+    add("--with-memory", action="store_true", help="include the sentences that the MODEL keeps")
+    add("--data", type=Path, metavar="BIN", help="for checkpoints: fairseq-preprocess's folder")
     add(
         "--subwords",
         type=Path,
@@ -129,7 +137,7 @@ def _parser() -> ArgumentParser:
         metavar=("SRC_SPM", "TGT_SPM"),
         help="sentencepiece models",
     )
-    add("--out", type=Path, required=True, metavar="MODEL", help="the folder to make")
+    add("--out", type=Path, required=True, metavar="MODEL", help="the folder or FILE.zip to make")
 
     summary = "get one better translation out of engines trained on variant corpora"
     _add_variants(commands.add_parser("variants", help=summary, description=summary))
@@ -191,7 +199,7 @@ def parse(words: Sequence[str]) -> Namespace:
     parser = _parser()
     args = parser.parse_args(ours)
     args.fairseq_flags = theirs
-    for flag in ("train", "valid"):
+    for flag in ("train", "valid", "memory"):
         if any(len(paths) > 2 for paths in getattr(args, flag, None) or ()):
             parser.error(f"--{flag} takes SRC TGT, or one TSV file; repeat it for each corpus")
     variants = getattr(args, "variant", [])

@@ -69,6 +69,7 @@ def run(args: Namespace) -> None:
             epochs=args.epochs,
             seed=args.seed,
             bag=not args.no_bag,
+            memory=not args.no_memory,
             device=args.device,
             fairseq_flags=args.fairseq_flags,
         )

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from ..errors import UserError
@@ -11,7 +12,7 @@ from ..files.writing import writing
 from ..formats.documents import LINES, Document, format_of
 from ..translation.results import Translation
 from ..translation.translator import Translator
-from .files import guard, json_line, say
+from .files import guard, json_line, opening_corpora, say
 from .tally import Tally
 
 LINES_PICTURED = 200
@@ -19,10 +20,19 @@ PARTS_PICTURED = 10
 
 
 def run(args: Namespace) -> None:
-    guard([args.output, args.html], [args.input])
+    wording = [*chain(*args.memory or ()), args.glossary]
+    guard(
+        [args.output, args.html],
+        [args.input, *wording, args.model if args.model.is_file() else None],
+    )
     if format_of(args.output) != LINES and (args.json or args.nbest > 1):
         raise UserError(f"{args.output} would be a NIST set, which holds no --json or --nbest")
-    translator = Translator.load(args.model, args.device, fast=args.fast, rule=args.rule)
+    with opening_corpora(args.encoding) as corpus_of:
+        translator = Translator.load(
+            args.model, args.device, fast=args.fast, rule=args.rule, glossary=args.glossary,
+            memory=args.memory and corpus_of(args.memory), corpus_memory=not args.no_memory,
+            encoding=args.encoding,
+        )  # fmt: skip
     document, live = Document.open(args.input, args.encoding), is_live(args.input)
     write, seen = document.writer_for(args.output), _Seen(LINES_PICTURED if args.html else 0)
     segments = with_pauses(document.segments()) if live else document.segments()
@@ -32,7 +42,7 @@ def run(args: Namespace) -> None:
     seen.tally.report()
     if seen.warned:
         say(
-            f"{seen.warned:,} line(s) could not keep every literal, from line "
+            f"{seen.warned:,} line(s) could not keep every literal or term, from line "
             f"{seen.first_warned:,} on; --json has them under `warnings`"
         )
     if args.html:

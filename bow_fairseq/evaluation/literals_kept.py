@@ -47,6 +47,11 @@ def invented(wanted: Sequence[Literal], others: Iterable[Literal]) -> list[Liter
     return [each for each in others if each.text in own or _is_never_invented(each)]
 
 
+def damaged(wanted: Sequence[Literal], translation: str) -> bool:
+    found, others = match_literals(wanted, translation, paired_tags(translation))
+    return not all(found) or bool(invented(wanted, others))
+
+
 def shares_kept(
     sources: Sequence[str], translations: Sequence[str], references: Sequence[Sequence[str]]
 ) -> dict[str, dict[str, float]]:

@@ -23,9 +23,10 @@ _KEY = re.compile(r"(?a)[\w./:#-]*(\d|\w[._/:]\w)[\w./:#-]*")
 
 
 def read_table(
-    path: Path, encoding: str, say: Callable[[str], None]
+    path: Path, encoding: str, say: Callable[[str], None], lone_cells: bool = False
 ) -> Iterator[tuple[int, str, str]]:
-    """Each pair's line, source and target. `say` is told of rows and columns that are skipped."""
+    """Each pair's line, source and target. `say` is told of rows and columns that are skipped.
+    With `lone_cells`, a row may end after its source."""
     name = name_of(path)
     with _rereading(path, encoding) as lines:
         is_csv = kind_of(path) == ".csv"
@@ -34,6 +35,7 @@ def read_table(
         records = _records(lines(), delimiter, quoted, name)
         first = list(islice(records, _FIRST_ROWS))
         skipped, heading = _opening(first)
+        skipped *= bool(heading) or not lone_cells
         rows = [cells for _, cells in first[skipped:] if any(cells)]
         widths = Counter(sorted(map(len, rows))).most_common(1)
         width = max(2, len(heading), *(usual for usual, _ in widths))
@@ -45,6 +47,8 @@ def read_table(
         for line, cells in chain(first[skipped:], records):
             if not any(cells):
                 yield line, "", ""
+            elif lone_cells and len(cells) == source + 1 <= target:
+                yield line, cells[source], ""
             elif len(cells) <= max(source, target) or any(cells[width:]):
                 raise UserError(
                     f"{name}, line {line}: expected {width} columns, between "

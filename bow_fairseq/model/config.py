@@ -26,6 +26,7 @@ class NetworkConfig:
     bow_reward: float = 0.0  # in search, for covering the predicted bag
     share_all_embeddings: bool = False  # source and target have one dictionary, and one table
     bow_copy: bool = False  # a pointer into the source, which needs that
+    bow_memory: bool = False  # votes from the translations of similar sentences
 
     def __post_init__(self) -> None:
         """Whether the bag is on is decided here: without a predictor there is none to use."""

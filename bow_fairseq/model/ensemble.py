@@ -9,10 +9,12 @@ from torch import Tensor
 from .constraints import Constraints
 from .coverage import NARROWEST_REWARDED_BEAM, Coverage
 from .hardware import runs_triton
+from .neighbours import Echoes
 from .network import Network, Started
 from .precision import at_least_float32
 from .products import PLAIN, Int8Products, PackedProducts, can_pack
 from .shortlist import NARROWEST_BEAM, SMALLEST_VOCABULARY, ShortOutput, choose_words, places_in
+from .votes import Moment
 
 _LARGEST_LENGTH_RATIO = 20  # a stored figure must not decide how much memory is taken
 
@@ -49,9 +51,11 @@ class Ensemble:
     def rewards_at(self, beam: int) -> bool:
         return self.reward > 0 and beam >= NARROWEST_REWARDED_BEAM
 
-    def start(self, source: Tensor, beam: int, predicting: bool = False) -> list[Started]:
+    def start(
+        self, source: Tensor, beam: int, predicting: bool = False, neighbours: Tensor | None = None
+    ) -> list[Started]:
         predicting = predicting or self.shortlists_at(beam) or self.rewards_at(beam)
-        return [network.start(source, self.linear, predicting) for network in self.networks]
+        return [each.start(source, self.linear, predicting, neighbours) for each in self.networks]
 
 
 class Decoding:
@@ -67,6 +71,8 @@ class Decoding:
         self.linear, self.constraints = ensemble.linear, constraints
         self.votes = [each.votes._replace(predicted=None, bias=None) for each in started]
         self.voted_places: list[Tensor | None] = [None] * len(started)
+        neighbours = next((each.neighbours for each in self.votes if each.neighbours), None)
+        self.echoes = Echoes(neighbours.tokens) if neighbours else None
         shortlisted = ensemble.shortlists_at(beam) and not constraints
         self.decoders = [network.decoder for network in ensemble.networks]
         self.attended = [each.attended for each in started]
@@ -104,12 +110,13 @@ class Decoding:
         """Rewarded log-probabilities (sentences, beams, choices) after the words `previous`
         (sentences, beams), and what is still to be taken from each beam's, if anything."""
         previous = self.constraints.follow(previous) if self.constraints else previous
-        normalisers = None
+        echoes, normalisers = self.echoes.after(previous) if self.echoes else None, None
         each = []
         for i, decoder in enumerate(self.decoders):
             features, attention, self.states[i] = decoder.step(
                 previous, self.attended[i], self.states[i], self.linear
             )
+            moment = Moment(features, attention, echoes)
             if self.outputs:
                 scores = self.outputs[i].scores(features)
             else:
@@ -118,12 +125,10 @@ class Decoding:
             if len(self.decoders) == 1 and not self.constraints and runs_triton(scores):
                 from . import kernels
 
-                each.append(self.votes[i].cast(scores, features, self.voted_places[i]))
+                each.append(self.votes[i].cast(scores, moment, self.voted_places[i]))
                 normalisers = kernels.normalisers(scores)
             else:
-                scores = self.votes[i].cast(
-                    at_least_float32(scores), features, self.voted_places[i]
-                )
+                scores = self.votes[i].cast(at_least_float32(scores), moment, self.voted_places[i])
                 each.append(torch.log_softmax(scores, -1, out=scores))
         mean = each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
         if self.constraints:
@@ -153,5 +158,5 @@ class Decoding:
             follower.keep_rows(rows)
 
     @property
-    def followers(self) -> list[Coverage | Constraints]:
-        return [each for each in (self.coverage, self.constraints) if each]
+    def followers(self) -> list[Coverage | Constraints | Echoes]:
+        return [each for each in (self.coverage, self.constraints, self.echoes) if each]

@@ -11,6 +11,7 @@ from .attention import Attended
 from .config import NetworkConfig
 from .decoder import Decoder, DecoderState
 from .encoder import Encoder, Encoding
+from .neighbours import NeighbourWeights
 from .pointer import Pointer
 from .predictor import BagPredictor
 from .products import PLAIN, Products
@@ -47,6 +48,8 @@ class Network(nn.Module):
         output_width = self.decoder.output_weight.size(1)
         if config.bow_copy:
             self.pointer_key = nn.Linear(config.encoder_hidden_size, output_width)
+        if config.bow_memory:
+            self.neighbour_weights = NeighbourWeights(output_width)
         if config.bow_predictor:
             self.predictor = BagPredictor(config.encoder_hidden_size, output_width, target_words)
         self.register_buffer("length_ratio", torch.tensor(1.0))
@@ -91,6 +94,7 @@ class Network(nn.Module):
         words: Tensor | None = None,
         linear: Products = PLAIN,
         predicting: bool = True,
+        neighbours: Tensor | None = None,
     ) -> Votes:
         """On `words`, to learn from, or else on all. The bag is predicted if it is a prior, or
         if the caller is `predicting` it for a use of its own."""
@@ -105,12 +109,21 @@ class Network(nn.Module):
         if self.config.bow_copy:
             keys = self.pointer_key(encoding.values)
             votes = votes._replace(pointer=Pointer.into(encoding.source, keys))
+        if self.config.bow_memory and neighbours is not None:
+            votes = votes._replace(neighbours=self.neighbour_weights(neighbours))
         return votes
 
-    def start(self, source: Tensor, linear: Products = PLAIN, predicting: bool = False) -> Started:
+    def start(
+        self,
+        source: Tensor,
+        linear: Products = PLAIN,
+        predicting: bool = False,
+        neighbours: Tensor | None = None,
+    ) -> Started:
         encoding = self.encoder(source)
         return Started(
-            *self.decoder.start(encoding), self.votes(encoding, None, linear, predicting)
+            *self.decoder.start(encoding),
+            self.votes(encoding, None, linear, predicting, neighbours),
         )
 
     def forward(self, source: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:

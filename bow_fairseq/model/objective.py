@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..symbols import PAD
+from ..symbols import PAD, Trait
 from .bag import Bags, bag_loss, bag_scores, sum_over_positions
 from .hardware import keeps_shapes
 from .network import Network
 from .precision import at_least_float32
 from .predictor import predictor_loss
 from .sampling import Sample, WordSampler
-from .votes import Votes
+from .votes import Moment, Votes
 from .word_loss import Gains, chunked_word_loss, word_loss
 
 
@@ -59,30 +59,33 @@ def network_losses(
     target: Tensor,
     smoothing: float,
     sampler: WordSampler | None = None,
+    neighbours: Tensor | None = None,
 ) -> Losses:
     """The same losses for our network, with no tokens x vocabulary tensor."""
     decoder, bags = network.decoder, Bags.of(target)
     weight, bias = decoder.output_weight, decoder.output_bias
     encoding = network.encoder(source)
-    features, _ = decoder(previous, *decoder.start(encoding))
+    features, attention = decoder(previous, *decoder.start(encoding))
     bag = bag_loss(bag_scores(features, weight, bias, target, bags), bags)
     if keeps_shapes(target):  # a GPU scores padding too, and all words
         real, sampler = torch.arange(target.numel(), device=target.device), None
     else:
         real = (target != PAD).flatten().nonzero()[:, 0]
     tokens, right = features.flatten(0, 1).index_select(0, real), target.flatten()[real]
-    sample = sampler.draw(right, *[source] * network.config.bow_copy) if sampler else None
+    voted = [source] * network.config.bow_copy
+    voted += [] if neighbours is None else [neighbours[..., Trait.WORD]]
+    sample = sampler.draw(right, *voted) if sampler else None
     rows, offsets = sample.narrow(weight, bias) if sample else (weight, bias)
     sample = predicted = sample or Sample.whole(len(bias), bias.device)
     # With a prior, one set of logits serves it and the predictor's loss.
     if network.predictor and not network.config.bow_prior:
         predicted = network.predictor.sample(bags)
-    votes = network.votes(encoding, predicted.words)
+    votes = network.votes(encoding, predicted.words, neighbours=neighbours)
     offsets, sentences = votes.with_output_bias(offsets), real // target.size(1)
     gains = None
-    if votes.words is not None:
-        places = sample.places_of(votes.words)
-        terms = _gains(votes, features, rows, offsets, places).flatten(0, 1)
+    if (words := votes.words) is not None:
+        places, moments = sample.places_of(words), votes.moments(features, attention, previous)
+        terms = _gains(votes, moments, rows, offsets, places).flatten(0, 1)
         gains = Gains(places[sentences], terms.index_select(0, real))
     right = sample.places_of(right)
     word, nll = chunked_word_loss(tokens, rows, offsets, right, smoothing, sentences, gains)
@@ -91,7 +94,7 @@ def network_losses(
     return Losses(word, nll, bag, predictor_loss(votes.predicted, predicted, bags))
 
 
-def _gains(votes: Votes, features: Tensor, rows: Tensor, offsets: Tensor, places: Tensor) -> Tensor:
-    products = at_least_float32(torch.bmm(features, F.embedding(places, rows).mT))
+def _gains(votes: Votes, moments: Moment, rows: Tensor, offsets: Tensor, places: Tensor) -> Tensor:
+    products = at_least_float32(torch.bmm(moments.features, F.embedding(places, rows).mT))
     biases = offsets.expand(len(places), -1).gather(1, places)
-    return votes.gains(features, products + biases[:, None])
+    return votes.gains(moments, products + biases[:, None])

@@ -30,8 +30,8 @@ class _Objective(nn.Module):
         super().__init__()
         self.network, self.smoothing = network, smoothing
 
-    def forward(self, source: Tensor, previous: Tensor, target: Tensor) -> Tensor:
-        losses = network_losses(self.network, source, previous, target, self.smoothing)
+    def forward(self, source: Tensor, previous: Tensor, target: Tensor, *more: Tensor) -> Tensor:
+        losses = network_losses(self.network, source, previous, target, self.smoothing, None, *more)
         return torch.stack([each for each in losses if each is not None])
 
 
@@ -56,10 +56,17 @@ class ReplayedLosses:
         return [each.data_ptr() for each in self._weights.values()]
 
     def __call__(self, *batch: Tensor) -> Losses:
-        """`batch` is the source, the previous words and the target."""
+        """`batch` is the source, the previous words, the target and any neighbours."""
         sizes = 8 if batch[0].numel() >= _LARGE_BATCH else 4
         rows = common_size(len(batch[0]), 8)
-        shapes = tuple((rows, common_size(max(_SHORTEST, each.size(1)), sizes)) for each in batch)
+        shapes = tuple(
+            (
+                rows,
+                common_size(max(_SHORTEST, each.size(1)), sizes if each.dim() == 2 else 1),
+                *each.shape[2:],
+            )
+            for each in batch
+        )
         if step := self._steps.get(shapes) or self._record(shapes, batch):
             for padded, given in zip(step.batch, batch, strict=True):
                 padded.fill_(PAD)[: len(given), : given.size(1)] = given
@@ -95,7 +102,7 @@ class ReplayedLosses:
             self._losses, self._loss_gradients = torch.ones_like(losses), torch.ones_like(losses)
             self._differentiate(losses, weights)
         if (
-            tokens := sum(rows * length for rows, length in shapes)
+            tokens := sum(rows * length for rows, length in shapes[:3])
         ) > _OUTGROWN * self._most_tokens:
             # Smaller shapes fit into a large one's memory, but not the other way round.
             self._most_tokens = tokens

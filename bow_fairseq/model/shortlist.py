@@ -24,6 +24,8 @@ def choose_words(
     logits = logits if voted is None else logits.scatter(1, voted, torch.inf)
     specials = len(SPECIAL_SYMBOLS)
     sizes = WORDS_A_SENTENCE + WORDS_A_SOURCE_TOKEN * source_lengths
+    if voted is not None:
+        sizes = sizes.maximum(specials + logits[:, specials:].isposinf().sum(1))
     likely = logits[:, specials:].topk(min(int(sizes.max()), logits.size(1)) - specials).indices
     places = torch.arange(specials + likely.size(1), device=logits.device)
     words = torch.cat([places[:specials].expand(len(logits), -1), likely + specials], 1)

@@ -9,6 +9,7 @@ from fairseq.data import LanguagePairDataset
 from fairseq.data.indexed_dataset import MMapIndexedDataset
 from torch import Tensor
 
+from ..memory.ragged import Ragged
 from ..symbols import EOS, PAD
 
 
@@ -54,6 +55,14 @@ class BatchedPairs(LanguagePairDataset):
 
     def collater(self, samples: Any, pad_to_length: Any = None) -> dict[str, Any]:
         return samples if isinstance(samples, dict) else super().collater(samples, pad_to_length)
+
+
+def sentences_of(side: Any) -> Ragged:
+    """One side of any data set of pairs."""
+    if type(side) is MMapIndexedDataset:
+        tokens = np.frombuffer(side._bin_buffer, side._index.dtype)
+        return Ragged.from_lengths(tokens.astype(np.int32), side.sizes)
+    return Ragged.of([side[row].tolist() for row in range(len(side))])
 
 
 def _padded(sentences: Any, rows: np.ndarray) -> Tensor:

@@ -115,13 +115,17 @@ class Generator:
     ) -> list[list[dict[str, Any]]]:
         if any(value is not None for value in forced.values()):
             return self.stock().generate(models, sample, **forced)
-        source = sample["net_input"]["src_tokens"]
-        batches = source.split(sentences_at_once(source.device, self.options.beam))
-        return [hypotheses for batch in batches for hypotheses in self._search(batch)]
+        source, neighbours = map(sample["net_input"].get, ("src_tokens", "neighbours"))
+        size, found = sentences_at_once(source.device, self.options.beam), []
+        for rows in (slice(first, first + size) for first in range(0, len(source), size)):
+            found += self._search(source[rows], None if neighbours is None else neighbours[rows])
+        return found
 
-    def _search(self, source: Tensor) -> list[list[dict[str, Any]]]:
-        longest = int((source != PAD).sum(1).max())
-        found = beam_search(self.ensemble, source[:, :longest], self.options)
+    @torch.no_grad()
+    def _search(self, source: Tensor, neighbours: Tensor | None) -> list[list[dict[str, Any]]]:
+        source = source[:, : int((source != PAD).sum(1).max())]
+        started = self.ensemble.start(source, self.options.beam, neighbours=neighbours)
+        found = beam_search(self.ensemble, source, self.options, started)
         tokens, log_probs, lengths, scores = (part.cpu() for part in found[:4])
         said, used = torch.arange(tokens.size(2)) < lengths[..., None], lengths > 0
         sizes = lengths[used].tolist()

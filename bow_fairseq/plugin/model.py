@@ -14,6 +14,7 @@ from torch import Tensor
 from ..model.config import USUAL_REWARD, NetworkConfig
 from ..model.hardware import gpu_has_bfloat16, keeps_shapes
 from ..model.layers import Dropout
+from ..model.neighbours import no_neighbours
 from ..model.network import Network, Started
 from ..model.objective import network_losses
 from ..model.precision import cpu_has_bfloat16, product_dtype
@@ -58,6 +59,7 @@ class BowLstmConfig(FairseqDataclass):
         False, "one table for both sides; needs --joined-dictionary"
     )
     bow_copy: bool = option(False, "add a pointer into the source; needs --share-all-embeddings")
+    bow_memory: bool = option(False, "let the translations of similar training sentences vote")
     encoder_embed_path: str = option("", "start from the source's word vectors in this text file")
     decoder_embed_path: str = option("", "start from the target's word vectors in this text file")
     initial_weights: StartChoice = option(
@@ -70,8 +72,13 @@ class _Encoder(FairseqEncoder):
         super().__init__(dictionary)
         self.__dict__["network"] = network  # no submodule, or checkpoints would list it thrice
 
-    def forward(self, src_tokens: Tensor, src_lengths: Tensor | None = None) -> Started:
-        return self.network.start(src_tokens)
+    def forward(
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor | None = None,
+        neighbours: Tensor | None = None,
+    ) -> Started:
+        return self.network.start(src_tokens, neighbours=neighbours)
 
     def reorder_encoder_out(self, encoder_out: Started, new_order: Tensor) -> Started:
         return encoder_out.select(new_order)
@@ -102,9 +109,11 @@ class _Decoder(FairseqIncrementalDecoder):
         self, prev_output_tokens: Tensor, encoder_out: Started, incremental_state: Any = None
     ) -> tuple[Tensor, dict[str, Any]]:
         features, extra = self.extract_features(prev_output_tokens, encoder_out, incremental_state)
-        decoder = self.network.decoder
-        bias = encoder_out.votes.with_output_bias(decoder.output_bias)
-        return encoder_out.votes.cast(decoder.word_scores(features, bias), features), extra
+        decoder, votes = self.network.decoder, encoder_out.votes
+        scores = decoder.word_scores(features, votes.with_output_bias(decoder.output_bias))
+        return votes.cast(
+            scores, votes.moments(features, extra["attn"][0], prev_output_tokens)
+        ), extra
 
     def reorder_incremental_state(self, incremental_state: Any, new_order: Tensor) -> None:
         if state := self.get_incremental_state(incremental_state, "lstm"):
@@ -160,18 +169,22 @@ class BowLstmModel(FairseqEncoderDecoderModel):
         target: Tensor | None = None,
         label_smoothing: float = 0.0,
         sampler: WordSampler | None = None,
+        neighbours: Tensor | None = None,
     ) -> Any:
         """Word scores; or, given `target`, the losses, which distributed wrappers must see made."""
         device = src_tokens.device
+        if neighbours is None and self.network.config.bow_memory:  # every weight takes part
+            neighbours = no_neighbours(src_tokens)
         with torch.autocast(device.type, torch.bfloat16) if self._mixes(device) else nullcontext():
             if target is None:
-                return super().forward(src_tokens, src_lengths, prev_output_tokens)
+                started = self.encoder(src_tokens, src_lengths, neighbours)
+                return self.decoder(prev_output_tokens, started)
             batch = src_tokens, prev_output_tokens, target
             if not (keeps_shapes(target) and self.training and torch.is_grad_enabled()):
-                return network_losses(self.network, *batch, label_smoothing, sampler)
+                return network_losses(self.network, *batch, label_smoothing, sampler, neighbours)
             if not (self._replayed and self._replayed.serves(label_smoothing)):
                 self._replayed = ReplayedLosses(self.network, label_smoothing)
-            return self._replayed(*batch)
+            return self._replayed(*batch, *([] if neighbours is None else [neighbours]))
 
     def _mixes(self, device: torch.device) -> bool:
         chosen = product_dtype(self.network.decoder.output_bias) != torch.float32  # by a flag

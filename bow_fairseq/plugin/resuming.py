@@ -29,7 +29,7 @@ def inherited(args: Namespace, recipe: dict[str, Any]) -> dict[str, Any]:
         return {}  # reported when fairseq comes to load it
     if not stored or not isinstance(stored["model"], dict) or "attention" not in stored["model"]:
         return {}
-    kept = ("attention", "bow_prior", "share_all_embeddings", "bow_copy")
+    kept = ("attention", "bow_prior", "share_all_embeddings", "bow_copy", "bow_memory")
     defaults = {name: stored["model"][name] for name in kept}
     optimizer = stored["optimizer"]
     if isinstance(optimizer, Namespace):  # as fairseq stores SGD and its other older optimisers

@@ -24,16 +24,23 @@ from .dictionary import TextDictionary
 from .events import Validated, announce, figures_of
 from .generator import Generator, empty_translation, with_length_limit
 from .model import BowLstmModel, option
+from .remembering import Remembering
 from .wrapping import refusing
 
 LONGEST_SOURCE = 4096  # tokens, in decoding
 _COUNTED_SENTENCES = 100_000
+_UPDATES_A_CONSULTATION = 2
 
 
 @dataclass
 class BowTranslationConfig(TranslationConfig):
     fast: bool = option(False, "decode in int8, over a shortlist if the model has a bag predictor")
     float32: bool = option(False, "train in float32 even on a device that has bfloat16")
+    made_up_pairs: int = option(0, "the first so many training pairs get no neighbours")
+
+
+def _has_memory(model: Any) -> bool:
+    return isinstance(model, BowLstmModel) and model.network.config.bow_memory
 
 
 class BowTranslationTask(TranslationTask):
@@ -54,6 +61,7 @@ class BowTranslationTask(TranslationTask):
             "source": fingerprint(src_dict.symbols),
             "target": fingerprint(tgt_dict.symbols),
         }
+        self._remembering = Remembering(self, [*self._dictionaries.values()])
 
     @classmethod
     def load_dictionary(cls, filename: str) -> TextDictionary:
@@ -102,6 +110,8 @@ class BowTranslationTask(TranslationTask):
         source = sample["net_input"]["src_tokens"]
         known = source.masked_fill(source >= self._source_words, UNK)
         sample = {**sample, "net_input": {**sample["net_input"], "src_tokens": known}}
+        if any(map(_has_memory, models)):
+            sample = self._remembering.for_new_text(sample)
         if isinstance(getattr(generator, "search", None), DiverseBeamSearch):
             sample.pop("id", None)  # which it would take for a place in the batch
         found = super().inference_step(generator, models, sample, *args, **kwargs)
@@ -167,7 +177,18 @@ class BowTranslationTask(TranslationTask):
         words = (self.tokenizer.decode(text) if self.tokenizer else text for text in texts)
         return ngram_order([len(text.split()) for text in words], RANKING_SHARE)
 
+    def train_step(
+        self, sample: dict[str, Any], model: Any, criterion: Any, optimizer: Any, update_num: int,
+        ignore_grad: bool = False,
+    ) -> Any:  # fmt: skip
+        # The other updates teach it to stand alone, and cost nothing extra.
+        if _has_memory(self._model) and update_num % _UPDATES_A_CONSULTATION == 0:
+            sample = self._remembering.for_training(sample)
+        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
+        if _has_memory(self._model):
+            sample = self._remembering.for_new_text(sample, validating=True)
         loss, size, log = super().valid_step(sample, model, criterion)
         nats, tokens = self._validated
         self._validated = nats + float(log.get("nll_loss", loss)), tokens + sample["ntokens"]

@@ -1,6 +1,8 @@
-"""Turning fairseq checkpoints into a model, averaging several."""
+"""Turning fairseq checkpoints into a model, averaging several, and a model into one to share."""
 
+import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from .checkpoints import NETWORK_PREFIX, check_stamp, read_checkpoint
 from .fitting_subwords import fitting_tokenizer
 from .headers import MODEL
 from .model_folder import SIDES, Model
+from .model_zip import write_zip
 
 
 def export(
@@ -38,9 +41,24 @@ def export(
             dictionary = data / f"dict.{languages.get(f'{side}_lang')}.txt"
             tokenizer = fitting_tokenizer(subwords[index], dictionary, vocabulary, side)
         tokenizers.append(tokenizer)
-    model = average(checkpoints, *tokenizers)
-    with new_folder(out, last=MODEL) as draft:
-        model.save(draft)
+    return write_to_share(average(checkpoints, *tokenizers), out)
+
+
+def write_to_share(model: Model, out: Path) -> Model:
+    """As a new folder or, by its name, a zip."""
+    require_vacant(out)
+    source, target = (
+        replace(side, subwords=side.subwords and side.subwords.without_paths())
+        for side in (model.source, model.target)
+    )
+    model = replace(model, source=source, target=target)
+    if out.suffix.lower() == ".zip":
+        with tempfile.TemporaryDirectory() as scratch:
+            model.save(Path(scratch))
+            write_zip(Path(scratch), out)
+    else:
+        with new_folder(out, last=MODEL) as draft:
+            model.save(draft)
     return model
 
 

@@ -2,14 +2,15 @@
 
 import json
 from fnmatch import fnmatch
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from ..errors import UserError
 from ..files.writing import replacing
 
 MODEL, SELECTOR, SYSTEM, RUN = "config.json", "selector.json", "system.json", "training/run.json"
-_MODEL_FILES = (MODEL, "weights.safetensors", "dict.*.txt", "*.spm", "training")
+_NETWORK_FILES = (MODEL, "weights.safetensors", "dict.*.txt", "*.spm")
+_MODEL_FILES = (*_NETWORK_FILES, "memory", "training")
 _SYSTEM_FILES = (SYSTEM, "selector", "engines", "training")
 # A file by which a folder is known as ours, and the names that are then taken in it.
 _TAKEN = {
@@ -18,6 +19,19 @@ _TAKEN = {
     SYSTEM: _SYSTEM_FILES,
     RUN: (*_MODEL_FILES, *_SYSTEM_FILES),
 }
+
+
+def is_part_of_a_model(name: PurePath) -> bool:
+    """By its path inside the model's folder. What training keeps there is no part."""
+    own = (*_NETWORK_FILES, "memory/*.npy", "memory/*.json")
+    return not {"\\", ":"} & set(name.as_posix()) and any(
+        name.match(each) and len(name.parts) == 1 + each.count("/") for each in own
+    )
+
+
+def readable_parts(model: Path) -> list[Path]:
+    """Those whose permissions say who may read the text in it."""
+    return [model] if model.is_file() else [*model.glob("dict.*.txt"), *model.glob("memory/*.json")]
 
 
 def write_json(content: Any, path: Path) -> None:

@@ -8,10 +8,13 @@ FORMAT_VERSION = 5  # of model folders, checkpoints and unfinished runs
 _NETWORK_ADDED = {
     3: {"bow_reward": 0.0},
     4: {"bow_prior": 0.0},
-    5: {"share_all_embeddings": False, "bow_copy": False},
+    5: {"share_all_embeddings": False, "bow_copy": False, "bow_memory": False},
 }
 _PLAN_ADDED = {2: {"sampled_words": 0, "weight_decay": 0.05}, 4: {"bag_weight": 1.0}}
-_MODEL_ADDED = {5: {"word_breaks": True, "whole_lines": None, "conventions": None}}
+_MODEL_ADDED = {
+    5: {"word_breaks": True, "conventions": None}
+    | {"whole_lines": None, "consults_corpus": True, "reuses_corpus": True}
+}
 
 
 def _filled(stored: dict[str, Any], version: int, added: dict[int, Any]) -> dict[str, Any]:

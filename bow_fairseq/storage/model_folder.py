@@ -1,6 +1,7 @@
 """The model folder: self-contained, movable, and read without pickle or fairseq."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from ..errors import UserError
 from ..files.writing import replacing
+from ..memory.store import Memory
 from ..model.config import NetworkConfig
 from ..model.network import Network
 from ..text.conventions import Conventions
@@ -19,10 +21,14 @@ from ..text.tokenizer import Tokenizer
 from ..text.vocabulary import Vocabulary, fingerprint
 from .headers import MODEL as CONFIG
 from .headers import read_versioned_json, write_json
+from .memory_folder import FOLDER as MEMORY
+from .memory_folder import load_memory, save_memory
 from .migrations import FORMAT_VERSION, upgrade_model
+from .model_zip import as_folder
 
 WEIGHTS = "weights.safetensors"
 SIDES = ("source", "target")
+_CHOICES = ("whole_lines", "consults_corpus", "reuses_corpus")
 
 
 def dictionary_path(folder: Path, side: str) -> Path:
@@ -47,6 +53,10 @@ def load_tokenizer(folder: Path, side: str, word_breaks: bool = False) -> Tokeni
     return Tokenizer(Vocabulary.load(dictionary_path(folder, side)), subwords, word_breaks)
 
 
+def dictionaries_of(tokenizers: Sequence[Tokenizer]) -> list[str]:
+    return [fingerprint(each.vocabulary.symbols) for each in tokenizers]
+
+
 def _fingerprints(tokenizer: Tokenizer) -> dict[str, str | None]:
     subwords = tokenizer.subwords
     return {
@@ -63,6 +73,9 @@ class Model:
     training: dict[str, Any] = field(default_factory=dict)  # how it was made
     whole_lines: bool | None = None  # better than their sentences one by one; None if untried
     conventions: Conventions | None = None  # None if its corpus was never looked at
+    memory: Memory | None = None  # its corpus
+    consults_corpus: bool = True  # for neighbours; validation may show that they do not pay
+    reuses_corpus: bool = True  # for a sentence that stands in it; likewise
 
     @cached_property
     def working_conventions(self) -> Conventions:
@@ -76,7 +89,16 @@ class Model:
         return cls(Network.with_weights(config, *sizes, weights), source, target)
 
     @classmethod
-    def load(cls, folder: Path) -> "Model":
+    def load(cls, path: Path, with_memory: bool = True) -> "Model":
+        """From a folder or a zip."""
+        with as_folder(path) as folder:
+            model = cls._read(folder)
+            dictionaries = dictionaries_of((model.source, model.target))
+            memory = load_memory(folder / MEMORY, dictionaries) if with_memory else None
+        return replace(model, memory=memory)
+
+    @classmethod
+    def _read(cls, folder: Path) -> "Model":
         if not (folder / CONFIG).is_file():
             raise UserError(
                 f"{folder} is no model folder (it has no {CONFIG}); make one with "
@@ -95,19 +117,23 @@ class Model:
             weights = safetensors.torch.load((folder / WEIGHTS).read_bytes())
             model = cls.assemble(NetworkConfig(**config["network"]), weights, *tokenizers)
             conventions = config["conventions"] and Conventions(**config["conventions"])
+            choices = {name: config[name] for name in _CHOICES}
         except (safetensors.SafetensorError, OSError, LookupError, TypeError, RuntimeError):
             raise UserError(
                 f"{folder}: {WEIGHTS} is missing, cut off, or does not fit {CONFIG}; "
                 "copy the folder again"
             ) from None
-        remarks = {"training": config.get("training", {}), "whole_lines": config["whole_lines"]}
-        return replace(model, conventions=conventions, **remarks)
+        return replace(
+            model, conventions=conventions, training=config.get("training", {}), **choices
+        )
 
     def save(self, folder: Path) -> None:
         """The configuration comes last: a folder that has one is whole."""
         folder.mkdir(parents=True, exist_ok=True)
         config = {"format_version": FORMAT_VERSION, "network": asdict(self.network.config)}
-        config.update(word_breaks=self.source.word_breaks, whole_lines=self.whole_lines)
+        config.update(
+            word_breaks=self.source.word_breaks, **{name: getattr(self, name) for name in _CHOICES}
+        )
         config["conventions"] = self.conventions and asdict(self.conventions)
         for side, tokenizer in zip(SIDES, (self.source, self.target), strict=True):
             save_tokenizer(tokenizer, folder, side)
@@ -115,4 +141,6 @@ class Model:
         with replacing(folder / WEIGHTS) as draft:
             # Not `save_file`, which makes the file unreadable to other users.
             draft.write_bytes(safetensors.torch.save(self.network.state_dict()))
+        if self.memory:
+            save_memory(self.memory, folder / MEMORY, dictionaries_of((self.source, self.target)))
         write_json({**config, "training": self.training}, folder / CONFIG)

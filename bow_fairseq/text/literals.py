@@ -20,6 +20,7 @@ class Kind(StrEnum):
     NUMBER = "number"
     NAME = "name"  # a word that the model cannot read
     SIGN = "sign"  # likewise
+    TERM = "term"  # of a glossary
     ENDING = "ending"  # a final colon or ellipsis
 
 

@@ -9,6 +9,7 @@ _ORDINALS = 4  # a fifth literal of one sort has the first one's slot again, and
 _SORTS = {
     Kind.PLACEHOLDER: "value",
     Kind.NAME: "value",
+    Kind.TERM: "value",
     Kind.NUMBER: "number",
     Kind.TAG: "open",
     **dict.fromkeys((Kind.URL, Kind.OPTION, Kind.CODE), "code"),

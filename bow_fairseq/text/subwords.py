@@ -100,15 +100,30 @@ class Subwords:
 
     def folding(self) -> "Subwords":
         """The same pieces, for a source."""
-        from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
-
-        model = ModelProto.FromString(self.model)
+        model = self._parsed()
         folder = sentencepiece.SentencePieceNormalizer(
             rule_name=_FOLDING_RULES, add_dummy_prefix=True, escape_whitespaces=True,
             remove_extra_whitespaces=True,
         )  # fmt: skip
         model.normalizer_spec.ParseFromString(folder.serialized_normalizer_spec())
         return Subwords(model.SerializeToString())
+
+    def without_paths(self) -> "Subwords":
+        """Sentencepiece's own trainer notes where its files were."""
+        model = self._parsed()
+        private = ("input", "model_prefix", "seed_sentencepieces_file", "self_test_data")
+        for part in (model, model.trainer_spec):
+            for name in set(private) & set(part.DESCRIPTOR.fields_by_name):
+                part.ClearField(name)
+        for rules in ("normalizer_spec", "denormalizer_spec"):
+            if model.HasField(rules):
+                getattr(model, rules).ClearField("normalization_rule_tsv")
+        return Subwords(model.SerializeToString())
+
+    def _parsed(self) -> Any:
+        from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
+
+        return ModelProto.FromString(self.model)
 
     def split(self, text: str) -> list[str]:
         if WORD_START in text or _ESCAPE in text:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ..symbols import UNK
+from ..symbols import EOS, UNK
 from .scripts import is_unspaced
 from .slots import SLOTS
 from .subwords import WORD_START, Subwords
@@ -35,6 +35,10 @@ class Tokenizer:
     def split(self, text: str) -> list[str]:
         """Every character counts, as it must in a target."""
         return self.subwords.split(text) if self.subwords else text.split()
+
+    def encode(self, text: str) -> list[int]:
+        """As a network reads it: indices, and end-of-sentence."""
+        return [*self.vocabulary.indices(self.split(text)), EOS]
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where each token of `split` stands in `text` as it was written, not as it is folded."""

@@ -1,26 +1,29 @@
 """Choosing, on the validation pairs, which weights a model keeps and how it takes a line."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..evaluation.metrics import Bleu, Counts
 from ..evaluation.significance import paired_bootstrap
 from ..files.reading import read_lines
+from ..memory.reuse import Lookup, commonest
 from ..storage.export import average
 from ..storage.model_folder import Model
-from ..text.conventions import Conventions
 from ..text.sentences import sentence_spans
 from ..text.tokenizer import Tokenizer
 from ..translation.translator import Translator
+from ..translation.wording import Wording
 from .clock import Clock
 from .workplace import VALIDATION_TEXT
 
 _SAVING_SECONDS = 1.0
 _PARAGRAPHS = 0.1  # of the lines; if fewer hold several sentences, a gain on them is chance
+_FEWEST_REPEATED = 20
 _CHANCE = 0.2  # two-sided. The best of a dozen tries often wins on a few sentences by luck
 
 
@@ -34,13 +37,15 @@ class Candidate(NamedTuple):
 class Judge:
     def __init__(self, device: str) -> None:
         text = list(read_lines(VALIDATION_TEXT))
-        self.sources, self.bleu = text[::2], Bleu.for_ranking(text[1::2])
+        self.sources, self._references = text[::2], text[1::2]
+        self.bleu = Bleu.for_ranking(self._references)
         self._device = device
         self.seconds = 0.0  # that the last candidate took
 
     def scored(self, model: Model, averaged: int) -> Candidate:
         start = time.monotonic()
-        counts = self.bleu.counts(Translator(model, self._device).translate(self.sources, beam=1))
+        translator = Translator(model, self._device, wording_for=partial(Wording, validating=True))
+        counts = self.bleu.counts(translator.translate(self.sources, beam=1))
         self.seconds = time.monotonic() - start
         return Candidate(model, averaged, round(self.bleu.from_counts(counts), 2), counts)
 
@@ -52,27 +57,54 @@ class Judge:
         _, test = paired_bootstrap([old.counts, new.counts], self.bleu.from_sums)
         return new.bleu > old.bleu and (test.p_value or 0) < _CHANCE
 
+    def allows_reuse(self, candidate: Candidate, held_out: bool) -> bool:
+        """Unless the model clearly beats the corpus on the validation sources that stand in it.
+        Those that were `held_out` of it count only with their other translations."""
+        model, stored, rows = candidate.model, list(self._references), []
+        if not model.memory:
+            return True
+        for row, (source, reference) in enumerate(zip(self.sources, self._references, strict=True)):
+            pairs = list(Lookup(source, model.working_conventions).equals(model.memory.texts))
+            for own in [each for each in pairs if each.target == reference][: int(held_out)]:
+                pairs.remove(own)
+            if found := commonest(pairs):
+                stored[row] = found.text
+                rows.append(row)
+        if len(rows) < _FEWEST_REPEATED:
+            return True
+
+        def on_those(counts: list[Counts]) -> Candidate:
+            own = [counts[row] for row in rows]
+            return candidate._replace(bleu=self.bleu.from_counts(own), counts=own)
+
+        return not self.clearly_prefers(
+            on_those(candidate.counts), on_those(self.bleu.counts(stored))
+        )
+
 
 def best_average(
     ranked: Sequence[Path],
     tokenizers: Sequence[Tokenizer],
-    conventions: Conventions | None,
+    around: Mapping[str, Any],
     judge: Judge,
     clock: Clock,
 ) -> Candidate:
-    """Of those that there is time to try."""
+    """Of those that there is time to try. Each model gets the fields in `around`."""
 
-    def averaged(count: int, whole_lines: bool | None) -> Candidate:
-        model = average(ranked[:count], *tokenizers)
-        return judge.scored(replace(model, whole_lines=whole_lines, conventions=conventions), count)
+    def averaged(count: int) -> Candidate:
+        network = average(ranked[:count], *tokenizers).network
+        return judge.scored(replace(best.model, network=network), count)
 
     def rivals() -> Iterator[Candidate]:
+        if best.model.memory and best.model.network.config.bow_memory:
+            yield judge.scored(replace(best.model, consults_corpus=False), best.averaged)
         if judge.has_paragraphs(tokenizers[0]):
-            yield averaged(len(ranked), whole_lines=True)
+            yield judge.scored(replace(best.model, whole_lines=True), best.averaged)
         for count in range(1, len(ranked)):  # averaging helps only if they are near each other
-            yield averaged(count, best.model.whole_lines)
+            yield averaged(count)
 
-    best, others = averaged(len(ranked), whole_lines=False), rivals()
+    first = replace(average(ranked, *tokenizers), whole_lines=False, **around)
+    best, others = judge.scored(first, len(ranked)), rivals()
     while clock.left() > judge.seconds + _SAVING_SECONDS and (rival := next(others, None)):
         best = max(best, rival, key=attrgetter("bleu"))
     return best

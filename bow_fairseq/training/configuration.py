@@ -55,6 +55,7 @@ def _routine(stage: Stage, plan: Plan, epochs: int, device: torch.device) -> dic
         "cpu": device.type == "cpu",
         "distributed_world_size": 1,
         "max_epoch": epochs,
+        "made_up_pairs": plan.made_up_pairs,
         "finetune_from_model": str(workplace.INITIAL_WEIGHTS) if stage.init else None,
         # Validate and save by updates, and when the last epoch ends.
         "save_interval_updates": plan.validation_interval,

@@ -9,7 +9,9 @@ import torch
 from ..errors import UserError
 from ..model.config import NetworkConfig
 from ..plugin import running
-from ..storage.model_folder import Model, load_tokenizer
+from ..storage.memory_folder import FOLDER as MEMORY
+from ..storage.memory_folder import load_memory
+from ..storage.model_folder import Model, dictionaries_of, load_tokenizer
 from . import workplace
 from .choosing import Candidate, Judge, best_average
 from .configuration import configure
@@ -38,7 +40,11 @@ def fit(
         config = configure(stage, prepared.plan, epochs, device, judge.bleu.tokenizer, origin)
         stage.clock.require_time_to_train()
         reporter.say(_outline(config.model, prepared, device, folder))
-        start = _starting_from(init, config, judge) if init else None
+        source = load_tokenizer(workplace.DATA, "source", prepared.word_breaks)
+        tokenizers = source, load_tokenizer(workplace.DATA, "target")
+        memory = load_memory(workplace.DATA / MEMORY, dictionaries_of(tokenizers))
+        around: dict[str, Any] = {"conventions": prepared.conventions, "memory": memory}
+        start = _starting_from(replace(init, **around), config, judge) if init else None
         monitor = Monitor(clock, config.optimization, reporter)
         if clock.left() > 0:
             _train(config, monitor, device)
@@ -47,16 +53,15 @@ def fit(
         ranked = workplace.best_checkpoints(
             saving.keep_best_checkpoints, saving.maximize_best_checkpoint_metric
         )
-        source = load_tokenizer(workplace.DATA, "source", prepared.word_breaks)
-        tokenizers = source, load_tokenizer(workplace.DATA, "target")
-        best = best_average(ranked, tokenizers, prepared.conventions, judge, clock)
+        best = best_average(ranked, tokenizers, around, judge, clock)
     kept = start if start and not judge.clearly_prefers(best, start) else best
     ended_by = _ended_by(config, monitor)
     reporter.say(_verdict(kept, best, start, len(judge.sources)))
     if ended_by == "epochs" and clock.minutes:
         reporter.say(f"It ended early, at its limit of {epochs} epochs; --epochs raises that")
     remarks = {"averaged": kept.averaged, "validation_bleu": kept.bleu, "ended_by": ended_by}
-    return replace(kept.model, training=remarks)
+    reuses = judge.allows_reuse(kept, held_out=not stage.valid)
+    return replace(kept.model, training=remarks, reuses_corpus=reuses)
 
 
 def _outline(sizes: Any, prepared: Prepared, device: torch.device, folder: Path) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from ..model.hardware import choose_device
 from ..storage.headers import MODEL
 from ..storage.model_folder import WEIGHTS, Model
+from ..storage.model_zip import as_folder
 from . import workplace
 from .prepare import Prepared, prepare
 from .progress import Report, Reporter
@@ -54,15 +55,24 @@ def make_model(stage: Stage, report: Report) -> None:
         model.save(stage.out)
     reporter.show(replace(reporter.latest, done=1.0, seconds_left=0.0))
     reporter.say(f"Wrote the model to {stage.out}, with its learning curve in {PICTURE}")
+    holders = "memory/ and training/ hold" if model.memory else "training/ holds"
+    reporter.say(
+        f"Its {holders} your sentences; to share it without them: "
+        f"bow-fairseq export {stage.out} --out model.zip"
+    )
 
 
 def _identity(stage: Stage, surveys: list[Survey]) -> dict[str, Any]:
-    weights = stage.init and hashlib.sha256((stage.init / WEIGHTS).read_bytes()).hexdigest()
+    weights = None
+    if stage.init:
+        with as_folder(stage.init) as folder:
+            weights = hashlib.sha256((folder / WEIGHTS).read_bytes()).hexdigest()
     return {
         "training data": surveys[0].fingerprint,
         "validation data": surveys[1].fingerprint if stage.valid else None,
         "--seed": stage.seed,
         "--no-bag": not stage.bag,
+        "--no-memory": not stage.memory or None,
         "--init": weights,
         "fairseq flags": list(stage.fairseq_flags),
     }

@@ -128,6 +128,7 @@ def _stages(
             corpora[variant], engine_folder(order.out, name), checks, unseen,
             clock=Clock(minutes[name]), epochs=order.epochs, seed=order.seed * 100 + n,
             share_of_merges=SHARES_OF_MERGES[n % len(SHARES_OF_MERGES)], device=order.device,
+            memory=False,  # or each would keep a copy of its corpus
         )
         for variant, own in members.items()
         for n, name in enumerate(own)

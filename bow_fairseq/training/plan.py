@@ -75,17 +75,25 @@ class Plan:
     sampled_words: int
     weight_decay: float
     bag_weight: float  # its cap
+    made_up_pairs: int = 0  # at the start of the training data
 
     @classmethod
     def choose(
-        cls, corpus: CorpusSize, effort: Effort, init: NetworkConfig | None, copying: bool = False
+        cls,
+        corpus: CorpusSize,
+        effort: Effort,
+        init: NetworkConfig | None,
+        copying: bool = False,
+        memory: bool = False,
     ) -> "Plan":
         fitting = [_network(*size) for *size, least in _SIZES if corpus.target_tokens >= least]
         usable = effort.epochs or usable_epochs(corpus)
         wanted = min(usable, max(_WANTED_EPOCHS, _WANTED_SHARE * usable))
         quick = [size for size in fitting if _affordable_epochs(size, corpus, effort) >= wanted]
         largest = (quick or fitting[:1])[-1]
-        network = init or replace(largest, share_all_embeddings=copying, bow_copy=copying)
+        network = init or replace(
+            largest, share_all_embeddings=copying, bow_copy=copying, bow_memory=memory
+        )
 
         epochs = min(_affordable_epochs(network, corpus, effort), most_epochs(corpus, effort))
         tokens_seen = epochs * _epoch_tokens(corpus)

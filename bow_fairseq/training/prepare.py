@@ -14,14 +14,14 @@ from ..formats.corpus import Pair
 from ..model.config import NetworkConfig
 from ..model.hardware import matmul_rate
 from ..storage.model_folder import SIDES, Model, save_tokenizer
-from ..symbols import EOS
 from ..text.conventions import Conventions
 from ..text.invisible import visible
+from ..text.masking import masked_pair
 from ..text.tokenizer import Tokenizer
 from . import workplace
 from .drills import drills
 from .habits import learn_conventions
-from .masking import masked_pair
+from .kept_corpus import KeptCorpus
 from .plan import LONGEST_PAIR, CorpusSize, Effort, Plan, most_validation_tokens
 from .stage import Stage
 from .survey import Survey, flaw_of, key_of
@@ -70,7 +70,7 @@ def prepare(
     survey = surveys[0].within(_SAMPLED_CHARACTERS_A_SECOND * stage.clock.allowed)
     word_breaks = bool(init and init.source.word_breaks)
     sample = [(visible(source, word_breaks), target) for source, target in survey.sample]
-    made_up: list[tuple[str, str]] = []
+    made_up: list[list[list[int]]] = []
     if init:
         tokenizers, conventions = [init.source, init.target], init.conventions
         if conventions:
@@ -88,33 +88,42 @@ def prepare(
         learned = [
             m for m, (text, _) in zip(masked, sample, strict=True) if key_of(text) not in barred
         ]
-        made_up = list(drills(learned, survey.pairs, copying))
+        for texts in drills(learned, survey.pairs, copying):
+            if max(map(len, rows := _indices(tokenizers, texts))) <= LONGEST_PAIR:
+                made_up.append(rows)
     for side, tokenizer in zip(SIDES, tokenizers, strict=True):
         save_tokenizer(tokenizer, folder / workplace.DATA, side)
     reading = _Reading(tokenizers, conventions or Conventions.guessed(*tokenizers), made_up)
-    counts = _binarise(stage, surveys, reading, most_validation_tokens(effort()), folder)
-    plan = Plan.choose(counts[0], effort(), init.network.config if init else None, copying)
+    kept = KeptCorpus(reading.conventions, init.memory if init else None, stage.memory)
+    counts = _binarise(stage, surveys, reading, kept, most_validation_tokens(effort()), folder)
+    kept.save(tokenizers, folder / workplace.DATA)
+    network = init.network.config if init else None
+    plan = replace(
+        Plan.choose(counts[0], effort(), network, copying, stage.memory), made_up_pairs=len(made_up)
+    )
     return Prepared(*counts, plan, word_breaks, conventions)
 
 
 class _Reading(NamedTuple):
     tokenizers: Sequence[Tokenizer]
     conventions: Conventions
-    drills: Sequence[tuple[str, str]]
+    drills: Sequence[list[list[int]]]
 
-    def tokens(self, pair: Pair) -> list[list[str]]:
+    def rows(self, pair: Pair) -> list[list[int]]:
         source = self.tokenizers[0]
         seen = visible(pair.source, source.word_breaks)
-        return self.split(masked_pair(seen, pair.target, self.conventions, source))
+        return _indices(self.tokenizers, masked_pair(seen, pair.target, self.conventions, source))
 
-    def split(self, texts: Sequence[str]) -> list[list[str]]:
-        return [side.split(text) for side, text in zip(self.tokenizers, texts, strict=True)]
+
+def _indices(tokenizers: Sequence[Tokenizer], texts: Sequence[str]) -> list[list[int]]:
+    return [side.encode(text) for side, text in zip(tokenizers, texts, strict=True)]
 
 
 def _binarise(
     stage: Stage,
     surveys: Sequence[Survey],
     reading: _Reading,
+    kept: KeptCorpus,
     validation_room: float,
     folder: Path,
 ) -> tuple[CorpusSize, dict[str, int], dict[str, int]]:
@@ -139,24 +148,29 @@ def _binarise(
             for name in (workplace.LEFT_OUT, workplace.VALIDATION_TEXT)
         )
 
-        def write(split: str, rows: Sequence[list[str]]) -> None:
-            for side, tokenizer, row in zip(SIDES, tokenizers, rows, strict=True):
-                add[split, side]([*tokenizer.vocabulary.indices(row), EOS])
-                tokens[split, side] += len(row) + 1
+        def write(split: str, rows: Sequence[list[int]]) -> None:
+            for side, row in zip(SIDES, rows, strict=True):
+                add[split, side](row)
+                tokens[split, side] += len(row)
 
-        for rows in map(reading.split, reading.drills):
-            if max(map(len, rows)) < LONGEST_PAIR:
+        for rows in reading.drills:
+            write("train", rows)
+        barred = _barred(stage, surveys)
+        for source, rows in kept.rehearsed(surveys[0].pairs):
+            if key_of(source) not in barred:
                 write("train", rows)
         reasons.write("data\tline\treason\tfile\n")
         for origin, pair, split, reason in _routed(stage, surveys):
             stage.clock.require_time_to_train()
+            if split or reason in (HELD_OUT, IN_VALIDATION):
+                rows = reading.rows(pair)
+                usable = min(map(len, rows)) > 1 and max(map(len, rows)) <= LONGEST_PAIR
+                if usable and origin == "train":
+                    kept.add(pair, rows)
             if split:
-                rows = reading.tokens(pair)
                 full = tokens["valid", "target"] > validation_room
-                if not all(rows):
-                    split, reason = None, "empty side"
-                elif max(map(len, rows)) >= LONGEST_PAIR:
-                    split, reason = None, "too long"
+                if not usable:
+                    split, reason = None, "too long" if min(map(len, rows)) > 1 else "empty side"
                 elif split == "valid" and full and pairs[split] >= _FEWEST_VALIDATED:
                     split, reason = ("train", None) if origin == "train" else (None, _SPARE)
             if reason:

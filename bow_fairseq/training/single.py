@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..files.privacy import withheld_from
 from ..formats.corpus import Corpus, File, GivenCorpus
+from ..storage.headers import readable_parts
 from .children import Job, run_side_by_side
 from .clock import Clock
 from .progress import Report, Reporter
@@ -25,6 +26,7 @@ def train(
     epochs: int | None = None,
     seed: int = 1,
     bag: bool = True,
+    memory: bool = True,
     init: File | None = None,
     encoding: str = "utf-8",
     device: str | None = None,
@@ -47,7 +49,7 @@ def train(
         held_out = None if valid is None else Corpus.of(valid, encoding, Path(scratch), say)
         stage = Stage(
             pairs, Path(out), held_out, init=None if init is None else Path(init), clock=clock,
-            epochs=epochs, seed=seed, bag=bag, device=device,
+            epochs=epochs, seed=seed, bag=bag, memory=memory, device=device,
             fairseq_flags=list(map(str, fairseq_flags)),
         )  # fmt: skip
         run_stage(stage, threads, progress)
@@ -58,7 +60,7 @@ def train(
 
 def run_stage(stage: Stage, threads: int | None, progress: Report | None) -> None:
     inputs = [*stage.train.paths, *(stage.valid.paths if stage.valid else ())]
-    inputs += stage.init.glob("dict.*.txt") if stage.init else ()
+    inputs += readable_parts(stage.init) if stage.init else ()
     job = Job(
         f"{__package__}.making:make_model", [stage], threads, withheld_from(inputs, stage.out)
     )

@@ -22,6 +22,7 @@ class Stage:
     epochs: int | None = None
     seed: int = 1
     bag: bool = True
+    memory: bool = True  # keep the corpus, and learn to consult it
     share_of_merges: float = 1.0  # less gives shorter subwords
     device: str | None = None
     fairseq_flags: Sequence[str] = ()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -20,8 +20,9 @@ from ..text.tokenizer import on_one_line
 from .explanation import Searched, explain
 from .keeping import Attempt, Keeper, Strictness
 from .parts import Cutter, Sentence
-from .results import Alternative, Part, Translation
+from .results import Alternative, Match, Part, Translation
 from .signs import Signs
+from .wording import Wording
 
 _SOURCE_TOKENS_A_HYPOTHESIS = 12  # long sources make for smaller batches
 _SPACES = " \t\u00a0\u3000"  # that are kept at a line's ends
@@ -35,12 +36,14 @@ class _Job:
     found: list[tuple[Alternative, int]] = field(default_factory=list)  # each with its length
     part: Part | None = None
     warnings: list[str] = field(default_factory=list)
+    match: Match | None = None
 
 
 class _Order(NamedTuple):
     options: SearchOptions
     nbest: int
     explained: bool
+    wording: Wording
 
 
 class _Hypothesis(NamedTuple):
@@ -51,28 +54,44 @@ class _Hypothesis(NamedTuple):
 
 
 class Engine:
-    def __init__(self, model: Model, device: torch.device, fast: bool) -> None:
+    def __init__(self, model: Model, device: torch.device, fast: bool, wording: Wording) -> None:
+        self._wording = wording
         self._device = device
         self._model = model
         self._ensemble = Ensemble([model.network.to(device)], fast)
         self._cutter, self._keeper = Cutter(model), Keeper(model)
         self._signs = Signs(model.target, device)
 
+    def remember(self, source: str, target: str) -> None:
+        self._wording = self._wording.with_pair(source, target)
+
     def translate(
         self, lines: list[str], options: SearchOptions, nbest: int, explained: bool
     ) -> list[Translation]:
-        job_for = cache(self._job)  # a sentence that is written again is searched once
-        by_line = [[(start, job_for(each)) for start, each in self._cutter(line)] for line in lines]
+        order = _Order(options, nbest, explained, self._wording)
+        reused = cache(partial(_reused, order.wording))
+
+        @cache  # a sentence that is written again is searched once
+        def job_for(sentence: Sentence) -> _Job:
+            return reused(sentence.text) or self._job(sentence, order.wording)
+
+        by_line = [
+            [(0, whole)]
+            if (whole := reused(line.strip()))
+            else [(start, job_for(each)) for start, each in self._cutter(line)]
+            for line in lines
+        ]
         jobs = {id(job): job for placed in by_line for _, job in placed}.values()
         for strictness in Strictness:
             waiting = [job for job in jobs if not job.found]
             for job in waiting if strictness else ():
                 job.attempt = self._keeper.attempt(job.attempt.sentence, strictness)
             for batch in self._batches(waiting, options.beam):
-                self._search_within_memory(batch, _Order(options, nbest, explained))
+                self._search_within_memory(batch, order)
         return list(map(_assemble, lines, by_line))
 
-    def _job(self, sentence: Sentence) -> _Job:
+    def _job(self, sentence: Sentence, wording: Wording) -> _Job:
+        sentence = sentence.with_terms(wording.glossary.terms_in(sentence.read, sentence.literals))
         if sentence.has_words and (attempt := self._keeper.attempt(sentence)).tokens:
             return _Job(attempt)
         return _Job(Attempt(sentence, Strictness.USUAL, []), [(Alternative(sentence.read, 0.0), 0)])
@@ -111,7 +130,9 @@ class Engine:
         demands = None
         if attempts[0].constrained:
             demands = Demands([each.phrases for each in attempts], self._signs.banned(attempts))
-        started = self._ensemble.start(source, order.options.beam, predicting=order.explained)
+        table = order.wording.neighbours(rows, list(map(self._keeper.hints, attempts)))
+        neighbours = None if table is None else torch.from_numpy(table).to(self._device)
+        started = self._ensemble.start(source, order.options.beam, order.explained, neighbours)
         found = beam_search(self._ensemble, source, order.options, started, demands)
         spellings = found.tokens[..., :0] if found.spellings is None else found.spellings
         scores = found.log_probs.sum(2) / found.lengths
@@ -126,8 +147,9 @@ class Engine:
             best = range(len(jobs)), best_ranks
             searched = list(map(self._searched, attempts, spellings[best].tolist()))
             parts = explain(self._model, searched, started[0], found.tokens[best])
-            for job, part in zip(jobs, parts, strict=True):
-                job.part = part
+            matches = order.wording.matches([each.sentence.text for each in attempts], rows)
+            for job, part, match in zip(jobs, parts, matches, strict=True):
+                job.part, job.match = part, job.match or match
 
     def _kept(self, attempt: Attempt, rows: Iterable[Any], nbest: int) -> list[_Hypothesis]:
         """The best that have their literals right; none if a stricter search is to be tried."""
@@ -149,11 +171,18 @@ class Engine:
         return Searched(attempt, self._keeper.spans(attempt), said)
 
 
+def _reused(wording: Wording, text: str) -> _Job | None:
+    if not (found := wording.reused(text)):
+        return None
+    attempt = Attempt(Sentence(text, text), Strictness.USUAL, [])
+    return _Job(attempt, [(Alternative(found[0], 0.0), 0)], match=found[1])
+
+
 def _assemble(line: str, placed: list[tuple[int, _Job]]) -> Translation:
     """The line's n-th best is made of each part's n-th best, or of its last."""
     jobs = [job for _, job in placed]
     before, after = line[: len(line) - len(line.lstrip(_SPACES))], line[len(line.rstrip(_SPACES)) :]
-    worded = any(job.attempt.tokens for job in jobs)
+    worded = any(job.attempt.tokens or job.match for job in jobs)
     nbest = []
     for rank in range(max((len(job.found) for job in jobs), default=0)):
         chosen = [job.found[: rank + 1][-1] for job in jobs]
@@ -167,4 +196,5 @@ def _assemble(line: str, placed: list[tuple[int, _Job]]) -> Translation:
         if job.part
     ]
     warnings = [warning for job in jobs for warning in job.warnings]
-    return Translation(line, nbest or [Alternative("", 0.0)], parts, warnings=warnings)
+    matches = [job.match for job in jobs if job.match]
+    return Translation(line, nbest or [Alternative("", 0.0)], parts, None, warnings, matches)

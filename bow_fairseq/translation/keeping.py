@@ -10,6 +10,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..evaluation.literals_kept import invented, match_literals
+from ..memory.glossary import is_used
 from ..model.constraints import Phrase
 from ..storage.model_folder import Model
 from ..symbols import EOS
@@ -19,6 +20,7 @@ from ..text.slots import reformed, replaced, slots_for
 from ..text.subwords import WORD_START
 from .literal_order import orders_of
 from .parts import LONGEST_SPELLED, Sentence
+from .wording import Hint
 
 _MARK = "\ufdd1"  # stands for a literal while tokens are joined
 # A letter next to one of these would make it another literal, or none.
@@ -57,6 +59,7 @@ class Keeper:
     def __init__(self, model: Model) -> None:
         self._source, self._target = model.source, model.target
         self._conventions = model.working_conventions
+        self._copies = model.network.config.bow_copy
         self._has_slots = model.source.has_slots and model.target.has_slots
 
     def attempt(self, sentence: Sentence, strictness: Strictness = Strictness.USUAL) -> Attempt:
@@ -66,15 +69,28 @@ class Keeper:
             if strictness
             or not (each.kind == Kind.ENDING or self._conventions.may_be_written_out(each))
         ]
+        terms = dict(sentence.terms if strictness else ())
+        literals = sorted([*literals, *terms], key=lambda each: each.start)
         placed = [each for each in literals if each.kind != Kind.ENDING]
         stand_ins = [each.text[:LONGEST_SPELLED] for each in placed]
         stand_ins = slots_for(placed) if self._has_slots else stand_ins
+        if self._copies:  # read in the source, a translation is inflected and joined as words are
+            stand_ins = [
+                terms.get(each) or usual for each, usual in zip(placed, stand_ins, strict=True)
+            ]
         tokens = self._source.split(replaced(sentence.read, placed, stand_ins))
         attempt = Attempt(sentence, strictness, tokens, placed, stand_ins)
         if not literals or not (strictness or self._has_slots):
             return attempt
         slots = [each if self._has_slots else None for each in stand_ins] + [None]
-        forms = [list(self._forms(*each)) for each in zip(literals, slots, strict=False)]
+        forms = [
+            list(
+                self._term_forms(each, term, slot, sentence)
+                if (term := terms.get(each))
+                else self._forms(each, slot)
+            )
+            for each, slot in zip(literals, slots, strict=False)
+        ]
         spans = self.spans(attempt)
         phrases = [
             Phrase([form.tokens for form in own], _tokens_within(literal, spans), *order)
@@ -103,6 +119,42 @@ class Keeper:
             if text:
                 for tokens in self._spaced_and_joined(stand_in or text[:LONGEST_SPELLED]):
                     yield Form(literal._replace(text=text), tokens + ending)
+
+    def _term_forms(
+        self, term: Literal, translation: str, slot: str | None, sentence: Sentence
+    ) -> Iterator[Form]:
+        spelled = self._copies or not slot
+        cases = self._cases(term, translation, sentence)
+        joined = translation.lower() if translation.istitle() else translation
+        for text in cases if spelled else cases[:1]:
+            spaced, *others = self._spaced_and_joined(text if spelled or not slot else slot)
+            yield Form(term._replace(text=text.upper() if sentence.capitals else text), spaced)
+            if text is cases[0] and others:  # after a hyphen, or as a compound's last part
+                for own in dict.fromkeys((text, joined) if spelled else [text]):
+                    tokens = self._spaced_and_joined(own)[-1] if spelled else others[0]
+                    yield Form(
+                        term._replace(text=own.upper() if sentence.capitals else own), tokens
+                    )
+
+    def _cases(self, term: Literal, translation: str, sentence: Sentence) -> list[str]:
+        """As the glossary has it, and as a sentence might need it; the likeliest first."""
+        first, rest = translation[0], translation[1:]
+        word = translation.split()[0]
+        cases = [translation]
+        if word.istitle() and self._target.rarity(word.lower()) < self._target.rarity(word):
+            cases.insert(0, first.lower() + rest)
+        if word.islower():
+            cases.append(first.upper() + rest)
+        opens = not any(map(str.isalpha, sentence.read[: term.start])) and not term.text.islower()
+        return sorted(cases, key=lambda each: each[0].islower()) if opens else cases
+
+    def hints(self, attempt: Attempt) -> list[Hint]:
+        spans = self.spans(attempt) if attempt.sentence.terms else []
+        return [
+            Hint(self._spaced_and_joined(text)[0], _tokens_within(term, spans).start)
+            for term, translation in attempt.sentence.terms
+            for text in self._cases(term, translation or "", attempt.sentence)[:1]
+        ]
 
     def _spaced_and_joined(self, text: str) -> list[list[int]]:
         target = self._target
@@ -134,9 +186,13 @@ class Keeper:
         sentence = attempt.sentence
         wanted = list(sentence.literals)
         found, others = match_literals(wanted, text, sentence.tags)
+        translations = [translation or "" for _, translation in sentence.terms]
         faults = [
-            f"{each.kind} {each.text} is not in the source" for each in invented(wanted, others)
+            f"{each.kind} {each.text} is not in the source"
+            for each in invented(wanted, others)
+            if not any(each.text in translation for translation in translations)
         ]
+        faults += [f"term {each} was not used" for each in translations if not is_used(each, text)]
         for literal, match in zip(wanted, found, strict=True):
             right = match and (
                 literal.kind != Kind.NUMBER or self._has_a_right_form(literal, match)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from ..memory.glossary import Term
 from ..storage.model_folder import Model
 from ..text.case import from_capitals, from_title
 from ..text.conventions import ending_of
@@ -27,6 +28,26 @@ class Sentence(NamedTuple):
     tags: frozenset[str] = frozenset()  # those that its line closes
     capitals: bool = False
     has_words: bool = True
+    terms: tuple[Term, ...] = ()  # placed in `read`, each with a translation
+
+    def with_terms(self, terms: Sequence[Term]) -> "Sentence":
+        """One that stays untranslated is a name. A term takes in the literals that it holds."""
+        if not terms:
+            return self
+        seen = visible(self.text)
+        written = seen if len(seen) == len(self.read) else self.read  # in the user's own case
+        names = [
+            Literal(Kind.NAME, written[at.start : at.end], at.start)
+            for at, translation in terms
+            if translation is None
+        ]
+        outside = [
+            each
+            for each in self.literals
+            if not any(at.start <= each.start < at.end for at, _ in terms)
+        ]
+        literals = tuple(sorted(names + outside, key=lambda each: each.start))
+        return self._replace(literals=literals, terms=tuple(t for t in terms if t.translation))
 
 
 class Cutter:

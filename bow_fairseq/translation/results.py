@@ -20,6 +20,19 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class Match:
+    """The stored pair whose source is most like a sentence."""
+
+    source: str
+    translation: str
+    similarity: int  # in percent
+    origin: str  # "memory", the user's, or "corpus"
+    file: str
+    line: int
+    reused: bool = False  # its translation was given back, and the network not asked
+
+
+@dataclass(frozen=True)
 class Part:
     """What the network did on one sentence, or on one part of a long sentence."""
 
@@ -37,7 +50,8 @@ class Translation:
     nbest: list[Alternative]  # best first, never empty
     parts: list[Part]
     decision: "Decision | None" = None  # which engine of a system made it, and why
-    warnings: Sequence[str] = ()  # each about a literal that could not be kept
+    warnings: Sequence[str] = ()  # each about a literal or term that could not be kept
+    matches: Sequence[Match] = ()  # for each sentence that has one
 
     @property
     def text(self) -> str:
@@ -103,7 +117,7 @@ class Translation:
         predicted bag that is covered."""
         bags = [(part.bag, part.predicted_bag or {}) for part in self.parts]
         if not (expected := sum(sum(predicted.values()) for _, predicted in bags)):
-            return None
+            return 1.0 if not bags and any(each.reused for each in self.matches) else None
         covered = sum(predicted[token] for bag, predicted in bags for token in bag)
         return round(math.exp(self.score) * math.sqrt(covered / expected), 4)
 
@@ -122,6 +136,7 @@ class Translation:
             "omitted": self.omitted,
             "confidence": self.confidence,
             "warnings": list(self.warnings),
+            "matches": list(map(asdict, self.matches)),
             **({"decision": self.decision.as_json()} if self.decision else {}),
         }
 

@@ -1,5 +1,6 @@
 """Translating with a system: its engines, and the selector's choice among them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from ..storage.system_folder import FORMAT_VERSION, SELECTOR_FOLDER, engine_fold
 from ..variants import RULES
 from .engine import Engine
 from .results import Alternative, Translation
+from .wording import Wording
 
 if TYPE_CHECKING:
     from ..variants.selector import Selector
@@ -36,10 +38,24 @@ class System:
 class Committee:
     """A system at work, in the place of one engine."""
 
-    def __init__(self, system: System, device: torch.device, fast: bool, rule: str | None) -> None:
+    def __init__(
+        self,
+        system: System,
+        device: torch.device,
+        fast: bool,
+        rule: str | None,
+        wording_for: Callable[[Model], Wording],
+    ) -> None:
         self._selector, self._rule = system.selector, rule or RULES[0]
         self._selector.check(system.engines, self._rule)
-        self._engines = {name: Engine(each, device, fast) for name, each in system.engines.items()}
+        self._engines = {
+            name: Engine(each, device, fast, wording_for(each))
+            for name, each in system.engines.items()
+        }
+
+    def remember(self, source: str, target: str) -> None:
+        for engine in self._engines.values():
+            engine.remember(source, target)
 
     def translate(
         self, lines: list[str], options: SearchOptions, nbest: int, explained: bool

@@ -1,27 +1,32 @@
 """Translating lines of text with a model or a system of them."""
 
 import os
-from collections.abc import Iterable, Iterator
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import torch
 
 from ..errors import UserError
 from ..files.streaming import windows
+from ..formats.corpus import Corpus, GivenCorpus
+from ..formats.glossaries import read_glossary
 from ..model.hardware import choose_device
 from ..model.search import WIDEST_BEAM, SearchOptions
 from ..storage.model_folder import Model
 from ..storage.system_folder import is_system
-from ..text.invisible import require_text
+from ..text.invisible import require_text, visible
 from .engine import Engine
 from .results import Translation
 from .system import Committee, System
+from .wording import Wording
 
 _LARGEST_LENPEN = 5
 
 
 class Translator:
-    """Gives exactly one translation for each line. Threads may share one: it keeps no state."""
+    """Gives exactly one translation for each line. Threads may share one."""
 
     def __init__(
         self,
@@ -29,15 +34,17 @@ class Translator:
         device: str | None = None,
         fast: bool = False,
         rule: str | None = None,
+        wording_for: Callable[[Model], Wording] = Wording,
     ) -> None:
+        self._remembering = threading.Lock()
         self._engine: Engine | Committee
         self._device = choose_device(device)
         if isinstance(model, System):
-            self._engine = Committee(model, self._device, fast, rule)
+            self._engine = Committee(model, self._device, fast, rule, wording_for)
         elif rule:
             raise UserError("a rule chooses among a system's engines, and this is one model")
         else:
-            self._engine = Engine(model, self._device, fast)
+            self._engine = Engine(model, self._device, fast, wording_for(model))
 
     @classmethod
     def load(
@@ -47,14 +54,33 @@ class Translator:
         *,
         fast: bool = False,
         rule: str | None = None,
+        memory: GivenCorpus | None = None,
+        glossary: GivenCorpus | None = None,
+        corpus_memory: bool = True,
+        encoding: str = "utf-8",
     ) -> "Translator":
         """Open a model or a system, on the GPU if there is one and `device` does not say otherwise.
 
         `fast` decodes in int8, over a shortlist of words if the model has a bag predictor.
         `rule` is how a system chooses among its engines.
+        `memory` and `glossary` are each a path, two paths, or (source, target) tuples.
+        Without `corpus_memory`, the corpus that a model keeps is not used.
         """
         path = Path(folder)
-        return cls(System.load(path) if is_system(path) else Model.load(path), device, fast, rule)
+        model = System.load(path) if is_system(path) else Model.load(path, corpus_memory)
+        with tempfile.TemporaryDirectory() as scratch:
+            pairs = () if memory is None else Corpus.of(memory, encoding, Path(scratch))
+            terms = [] if glossary is None else read_glossary(glossary, encoding, Path(scratch))
+            return cls(model, device, fast, rule, lambda each: Wording(each, pairs, terms))
+
+    def remember(self, source: str, target: str) -> None:
+        """Add a pair to the memory, for every later call. It is not written anywhere."""
+        for name, text in (("the source", source), ("the translation", target)):
+            require_text(text, name)
+            if not visible(text).strip():
+                raise UserError(f"{name} is blank; there is nothing to remember")
+        with self._remembering:
+            self._engine.remember(source.strip(), target.strip())
 
     def translate(
         self,

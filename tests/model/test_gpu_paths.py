@@ -33,8 +33,8 @@ BATCHES = [
 SEARCHES = {
     "greedy": (["tied"], 0.0, SearchOptions(1)),
     "limits": (["paper"], 0.0, SearchOptions(4, 0.5, -2.0, min_length=3, length_limit=(1, 1))),
-    "reward": (["copying"], 1.0, SearchOptions(5)),
-    "ensemble": (["prior", "copying"], 1.0, SearchOptions(3)),
+    "reward": (["every bag"], 1.0, SearchOptions(5)),
+    "ensemble": (["prior", "every bag"], 1.0, SearchOptions(3)),
 }
 every_config = pytest.mark.parametrize("config", CONFIGS.values(), ids=CONFIGS)
 
@@ -42,6 +42,11 @@ every_config = pytest.mark.parametrize("config", CONFIGS.values(), ids=CONFIGS)
 def tensors(sources, targets, device="cpu"):
     previous = [[EOS, *row[:-1]] for row in targets]
     return [padded(rows).to(device) for rows in (sources, previous, targets)]
+
+
+def batch_for(network, sources, targets):
+    voters = reference.neighbours(network, sources)
+    return tensors(sources, targets, network.length_ratio.device) + [voters] * (voters is not None)
 
 
 def gradient_of(network):
@@ -64,7 +69,7 @@ def replayed(network, batches, precision=nullcontext):
     losses, total = ReplayedLosses(network.train(), 0.1), 0
     for batch in batches:  # whose gradients add up, as with --update-freq
         with precision():
-            loss = losses(*tensors(*batch, network.length_ratio.device)).total(0.3)
+            loss = losses(*batch_for(network, *batch)).total(0.3)
         (4 * loss).backward()  # as with a loss scale
         total += loss.item()
     return total, gradient_of(network) / 4
@@ -96,7 +101,11 @@ def ensemble_of(names, reward, device="cpu"):
 def searched(name, constrained, device="cpu"):
     names, reward, options = SEARCHES[name]
     source, demands = padded(SOURCES).to(device), demands_on(device) if constrained else None
-    return beam_search(ensemble_of(names, reward, device), source, options, demands=demands)
+    ensemble = ensemble_of(names, reward, device)
+    voters = reference.neighbours(ensemble.networks[-1], SOURCES)
+    with torch.no_grad():
+        started = ensemble.start(source, options.beam, neighbours=voters)
+    return beam_search(ensemble, source, options, started, demands)
 
 
 @every_config
@@ -144,9 +153,9 @@ def test_search_waits_once_in_four_steps():
 @every_config
 def test_a_training_step_stays_on_its_device_and_never_waits(config):
     network = random_network(replace(config, dropout=0.1)).to("meta", torch.float32).train()
-    batch = tensors(SOURCES, TARGETS, "meta")
+    batch = batch_for(network, SOURCES, TARGETS)
     with OneDevice(), Waits() as counted:
-        network_losses(network, *batch, 0.1).total(0.3).backward()
+        network_losses(network, *batch[:3], 0.1, None, *batch[3:]).total(0.3).backward()
     assert counted.count == 0
     assert all(each.grad.is_meta for each in network.parameters())
 
@@ -157,9 +166,10 @@ def test_a_search_step_stays_on_its_device(name):
     ensemble, source = ensemble_of(names, reward, "meta"), padded(SOURCES).to("meta")
     limits = source.new_full((4,), 9)
     constraints = Constraints(demands_on("meta"), limits, source.size(1))
+    voters = reference.neighbours(ensemble.networks[-1], SOURCES)
     with torch.no_grad(), OneDevice():
         with patch.object(torch.Tensor, "__int__", lambda _: 7):  # the largest predicted bag
-            started = ensemble.start(source, options.beam)
+            started = ensemble.start(source, options.beam, neighbours=voters)
             decoding = Decoding(ensemble, started, options.beam, constraints)
         beams = Beams(decoding, limits, options.beam, options)
         beams.reorder()

@@ -41,10 +41,11 @@ def test_losses_and_gradients_equal_the_equations(config, batch, smoothing, path
     each = [reference.losses(network, *pair, smoothing) for pair in zip(*batch, strict=True)]
     word, l1, l2, predicted = map(sum, zip(*each, strict=True))
     if path == "chunked":
-        found = network_losses(network, source, previous, target, smoothing)
+        voters = reference.neighbours(network, batch[0])
+        found = network_losses(network, source, previous, target, smoothing, None, voters)
     else:
-        if config.bow_prior:
-            pytest.skip("the plain path is for other architectures, which have no prior")
+        if config.bow_prior or config.bow_memory:
+            pytest.skip("the plain path is for other architectures, which have no votes")
         scores = network.decoder.word_scores(network(source, previous)[0])
         found, predicted = losses_from_scores(scores, target, smoothing), 0
     expected = word + 0.3 * (l2 + predicted)  # eq. 13

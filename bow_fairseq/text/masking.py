@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..text.case import from_title
-from ..text.conventions import Conventions
-from ..text.literals import Kind, Literal, find_literals, is_letter
-from ..text.numbers import same_number
-from ..text.slots import reformed, replaced, slots_for
-from ..text.tokenizer import Tokenizer
+from .case import from_title
+from .conventions import Conventions
+from .literals import Kind, Literal, find_literals, is_letter
+from .numbers import same_number
+from .slots import reformed, replaced, slots_for
+from .tokenizer import Tokenizer
 
 
 def masked_pair(
@@ -19,7 +19,7 @@ def masked_pair(
     wanted = [each for each in literals if not conventions.may_be_written_out(each)]
     if not wanted or (tokenizer and not tokenizer.has_slots):
         return source, target
-    matches = dict(_matches(wanted, target))
+    matches = dict(answers_to(wanted, target))
     slots = slots_for(matches)
     answers = [
         reformed(slot) if answer.text != conventions.forms_of(literal)[0] else slot
@@ -28,7 +28,8 @@ def masked_pair(
     return replaced(source, [*matches], slots), replaced(target, [*matches.values()], answers)
 
 
-def _matches(literals: list[Literal], target: str) -> Iterator[tuple[Literal, Literal]]:
+def answers_to(literals: list[Literal], target: str) -> Iterator[tuple[Literal, Literal]]:
+    """Those of a source's `literals` that `target` has, each with its place there."""
     unused = find_literals(target)
     taken = replaced(target, unused, [" " * len(each.text) for each in unused])
     for literal in literals:

@@ -1,0 +1,1 @@
+"""Translation memories and glossaries: finding the wording that a sentence should have."""
