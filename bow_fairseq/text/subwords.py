@@ -111,10 +111,9 @@ class Subwords:
     def without_paths(self) -> "Subwords":
         """Sentencepiece's own trainer notes where its files were."""
         model = self._parsed()
-        private = ("input", "model_prefix", "seed_sentencepieces_file", "self_test_data")
-        for part in (model, model.trainer_spec):
-            for name in set(private) & set(part.DESCRIPTOR.fields_by_name):
-                part.ClearField(name)
+        model.DiscardUnknownFields()  # older releases kept sentences, to test themselves with
+        for name in ("input", "model_prefix", "seed_sentencepieces_file"):
+            model.trainer_spec.ClearField(name)
         for rules in ("normalizer_spec", "denormalizer_spec"):
             if model.HasField(rules):
                 getattr(model, rules).ClearField("normalization_rule_tsv")

@@ -20,6 +20,7 @@ from ..text.slots import reformed, replaced, slots_for
 from ..text.subwords import WORD_START
 from .literal_order import orders_of
 from .parts import LONGEST_SPELLED, Sentence
+from .term_case import as_first_word, usual_case
 from .wording import Hint
 
 _MARK = "\ufdd1"  # stands for a literal while tokens are joined
@@ -57,9 +58,8 @@ class Attempt:
 
 class Keeper:
     def __init__(self, model: Model) -> None:
-        self._source, self._target = model.source, model.target
+        self._model, self._source, self._target = model, model.source, model.target
         self._conventions = model.working_conventions
-        self._copies = model.network.config.bow_copy
         self._has_slots = model.source.has_slots and model.target.has_slots
 
     def attempt(self, sentence: Sentence, strictness: Strictness = Strictness.USUAL) -> Attempt:
@@ -69,28 +69,18 @@ class Keeper:
             if strictness
             or not (each.kind == Kind.ENDING or self._conventions.may_be_written_out(each))
         ]
-        terms = dict(sentence.terms if strictness else ())
+        terms = self._terms(sentence) if strictness else {}
         literals = sorted([*literals, *terms], key=lambda each: each.start)
         placed = [each for each in literals if each.kind != Kind.ENDING]
         stand_ins = [each.text[:LONGEST_SPELLED] for each in placed]
         stand_ins = slots_for(placed) if self._has_slots else stand_ins
-        if self._copies:  # read in the source, a translation is inflected and joined as words are
-            stand_ins = [
-                terms.get(each) or usual for each, usual in zip(placed, stand_ins, strict=True)
-            ]
         tokens = self._source.split(replaced(sentence.read, placed, stand_ins))
         attempt = Attempt(sentence, strictness, tokens, placed, stand_ins)
         if not literals or not (strictness or self._has_slots):
             return attempt
         slots = [each if self._has_slots else None for each in stand_ins] + [None]
-        forms = [
-            list(
-                self._term_forms(each, term, slot, sentence)
-                if (term := terms.get(each))
-                else self._forms(each, slot)
-            )
-            for each, slot in zip(literals, slots, strict=False)
-        ]
+        said = [each._replace(text=terms.get(each, each.text)) for each in literals]
+        forms = [list(self._forms(*each)) for each in zip(said, slots, strict=False)]
         spans = self.spans(attempt)
         phrases = [
             Phrase([form.tokens for form in own], _tokens_within(literal, spans), *order)
@@ -120,41 +110,21 @@ class Keeper:
                 for tokens in self._spaced_and_joined(stand_in or text[:LONGEST_SPELLED]):
                     yield Form(literal._replace(text=text), tokens + ending)
 
-    def _term_forms(
-        self, term: Literal, translation: str, slot: str | None, sentence: Sentence
-    ) -> Iterator[Form]:
-        spelled = self._copies or not slot
-        cases = self._cases(term, translation, sentence)
-        joined = translation.lower() if translation.istitle() else translation
-        for text in cases if spelled else cases[:1]:
-            spaced, *others = self._spaced_and_joined(text if spelled or not slot else slot)
-            yield Form(term._replace(text=text.upper() if sentence.capitals else text), spaced)
-            if text is cases[0] and others:  # after a hyphen, or as a compound's last part
-                for own in dict.fromkeys((text, joined) if spelled else [text]):
-                    tokens = self._spaced_and_joined(own)[-1] if spelled else others[0]
-                    yield Form(
-                        term._replace(text=own.upper() if sentence.capitals else own), tokens
-                    )
-
-    def _cases(self, term: Literal, translation: str, sentence: Sentence) -> list[str]:
-        """As the glossary has it, and as a sentence might need it; the likeliest first."""
-        first, rest = translation[0], translation[1:]
-        word = translation.split()[0]
-        cases = [translation]
-        if word.istitle() and self._target.rarity(word.lower()) < self._target.rarity(word):
-            cases.insert(0, first.lower() + rest)
-        if word.islower():
-            cases.append(first.upper() + rest)
-        opens = not any(map(str.isalpha, sentence.read[: term.start])) and not term.text.islower()
-        return sorted(cases, key=lambda each: each[0].islower()) if opens else cases
+    def _terms(self, sentence: Sentence) -> dict[Literal, str]:
+        return {term: usual_case(text, self._model) for term, text in sentence.terms if text}
 
     def hints(self, attempt: Attempt) -> list[Hint]:
-        spans = self.spans(attempt) if attempt.sentence.terms else []
-        return [
-            Hint(self._spaced_and_joined(text)[0], _tokens_within(term, spans).start)
-            for term, translation in attempt.sentence.terms
-            for text in self._cases(term, translation or "", attempt.sentence)[:1]
-        ]
+        """A first search is only told of the terms, so that it can inflect and join them."""
+        sentence, hints = attempt.sentence, []
+        spans = self.spans(attempt) if sentence.terms and not attempt.strictness else []
+        for term, text in self._terms(sentence).items() if spans else ():
+            text = (
+                text
+                if _has_letters(sentence.read[: term.start])
+                else as_first_word(text, sentence.read)
+            )
+            hints.append(Hint(self._spaced_and_joined(text)[0], _tokens_within(term, spans).start))
+        return hints
 
     def _spaced_and_joined(self, text: str) -> list[list[int]]:
         target = self._target
@@ -180,6 +150,11 @@ class Keeper:
         if not said:
             return text.upper() if attempt.sentence.capitals else text
         between = (text.upper() if attempt.sentence.capitals else text).split(_MARK, len(said))
+        for place, each in enumerate(said):
+            if each.kind == Kind.TERM and attempt.sentence.capitals:
+                said[place] = each._replace(text=each.text.upper())
+        if said[0].kind == Kind.TERM and not _has_letters(between[0]):
+            said[0] = said[0]._replace(text=as_first_word(said[0].text, attempt.sentence.read))
         return _interleaved(between, said, attempt.strictness == Strictness.BARE)
 
     def faults(self, attempt: Attempt, text: str) -> list[str]:
@@ -214,6 +189,10 @@ class Keeper:
         return not set(words[literal.text]).isdisjoint(plain_words(text))
 
 
+def _has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
 def _tokens_within(literal: Literal, spans: Sequence[tuple[int, int]]) -> range:
     inside = [at for at, (a, b) in enumerate(spans) if a < literal.end and b > literal.start]
     return range(inside[0], inside[-1] + 1) if inside else range(0)
@@ -238,6 +217,10 @@ def _interleaved(between: Sequence[str], literals: Sequence[Literal], alone: boo
     for literal, following in zip(literals, between[1:], strict=True):
         if literal.kind == Kind.ENDING:  # it takes the place of a full stop
             return text.rstrip(".。") + literal.text
+        if literal.kind == Kind.TERM:  # it may take an ending, but is stuck on no other word
+            apart = is_letter(text[-1:]) and is_letter(literal.text[0])
+            text += " " * apart + literal.text + following
+            continue
         for edge, piece in ((text[-1:], literal.text), (following[:1], following)):
             runs_on = (
                 edge.isdigit()

@@ -15,6 +15,7 @@ from bow_fairseq.errors import UserError
 from bow_fairseq.memory.glossary import is_used
 from bow_fairseq.storage.checkpoints import read_checkpoint
 from bow_fairseq.storage.model_folder import Model
+from bow_fairseq.translation.term_case import as_first_word
 
 SOURCES = [source for source, _ in TEST[:30]]
 OLD_MODEL = "tests/fixtures/format-4/model"
@@ -119,6 +120,20 @@ def test_a_term_takes_its_place_in_the_sentence(model):
         for text, (_, target) in zip(found, pairs, strict=True)
     ]
     assert sum(right) > len(right) / 2
+
+
+def test_a_terms_case_follows_the_sentence(model):
+    assert (
+        "museum"
+        in Translator.load(model, glossary=[("酒店", "Museum")]).translate(["酒店在哪里？"])[0]
+    )
+    assert (
+        as_first_word("credit union", "Banks close.")
+        == as_first_word("credit union", "银行")
+        == "Credit union"
+    )
+    assert as_first_word("credit union", "bank") == "credit union"
+    assert as_first_word("iPhone", "Phone") == "iPhone"
 
 
 def test_threads_lose_no_remembered_pair(model):
