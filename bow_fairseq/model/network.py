@@ -95,9 +95,11 @@ class Network(nn.Module):
         linear: Products = PLAIN,
         predicting: bool = True,
         neighbours: Tensor | None = None,
+        sampled: Tensor | None = None,
     ) -> Votes:
         """On `words`, to learn from, or else on all. The bag is predicted if it is a prior, or
-        if the caller is `predicting` it for a use of its own."""
+        if the caller is `predicting` it for a use of its own. `sampled` are the words that
+        get scores, if not all do."""
         votes = Votes()
         if self.predictor and (predicting or self.config.bow_prior):
             weight = self.decoder.output_weight
@@ -108,7 +110,7 @@ class Network(nn.Module):
             votes = Votes.of(predicted, self.config.bow_prior, words)
         if self.config.bow_copy:
             keys = self.pointer_key(encoding.values)
-            votes = votes._replace(pointer=Pointer.into(encoding.source, keys))
+            votes = votes._replace(pointer=Pointer.into(encoding.source, keys, sampled))
         if self.config.bow_memory and neighbours is not None:
             votes = votes._replace(neighbours=self.neighbour_weights(neighbours))
         return votes

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..symbols import PAD, Trait
+from ..symbols import BOS, PAD, Trait
 from .bag import Bags, bag_loss, bag_scores, sum_over_positions
 from .hardware import keeps_shapes
 from .network import Network
@@ -72,15 +72,16 @@ def network_losses(
     else:
         real = (target != PAD).flatten().nonzero()[:, 0]
     tokens, right = features.flatten(0, 1).index_select(0, real), target.flatten()[real]
-    voted = [source] * network.config.bow_copy
+    voted = [source.new_full((1,), BOS)] * network.config.bow_copy
     voted += [] if neighbours is None else [neighbours[..., Trait.WORD]]
     sample = sampler.draw(right, *voted) if sampler else None
     rows, offsets = sample.narrow(weight, bias) if sample else (weight, bias)
+    sampled = sample.words if sample else None
     sample = predicted = sample or Sample.whole(len(bias), bias.device)
     # With a prior, one set of logits serves it and the predictor's loss.
     if network.predictor and not network.config.bow_prior:
         predicted = network.predictor.sample(bags)
-    votes = network.votes(encoding, predicted.words, neighbours=neighbours)
+    votes = network.votes(encoding, predicted.words, neighbours=neighbours, sampled=sampled)
     offsets, sentences = votes.with_output_bias(offsets), real // target.size(1)
     gains = None
     if (words := votes.words) is not None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..symbols import SPECIAL_SYMBOLS
+from ..symbols import BOS, SPECIAL_SYMBOLS
 from .precision import at_least_float32, unmixed
 
 _LARGEST_LEAD = 60.0  # nats; a sum of such powers still fits float32
@@ -17,12 +17,14 @@ class Pointer(NamedTuple):
     firsts: Tensor  # (batch, source, source): 1 from each position to the first with its word
 
     @classmethod
-    def into(cls, source: Tensor, keys: Tensor) -> "Pointer":
-        """`keys` are (batch, source, features)."""
-        same = (source[:, :, None] == source[:, None]) & (source >= len(SPECIAL_SYMBOLS))[..., None]
+    def into(cls, source: Tensor, keys: Tensor, scored: Tensor | None = None) -> "Pointer":
+        """`keys` are (batch, source, features). If only the words `scored` are, any other
+        matters for the softmax's sum alone, and is counted as the start symbol."""
+        words = source if scored is None else source.where(torch.isin(source, scored), BOS)
+        same = (words[:, :, None] == words[:, None]) & (source >= len(SPECIAL_SYMBOLS))[..., None]
         firsts = same & (same.cumsum(2) == 1)
         keys = keys.mT * keys.size(2) ** -0.5
-        return cls(source, keys, firsts.to(at_least_float32(keys[:0]).dtype))
+        return cls(words, keys, firsts.to(at_least_float32(keys[:0]).dtype))
 
     def gains(self, features: Tensor, own: Tensor) -> Tensor:
         """What to add to `own` (batch, positions, source), the scores of `words`, so that each

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -24,8 +24,10 @@ from .dictionary import TextDictionary
 from .events import Validated, announce, figures_of
 from .generator import Generator, empty_translation, with_length_limit
 from .model import BowLstmModel, option
-from .remembering import Remembering
 from .wrapping import refusing
+
+if TYPE_CHECKING:
+    from .remembering import Remembering
 
 LONGEST_SOURCE = 4096  # tokens, in decoding
 _COUNTED_SENTENCES = 100_000
@@ -61,7 +63,6 @@ class BowTranslationTask(TranslationTask):
             "source": fingerprint(src_dict.symbols),
             "target": fingerprint(tgt_dict.symbols),
         }
-        self._remembering = Remembering(self, [*self._dictionaries.values()])
 
     @classmethod
     def load_dictionary(cls, filename: str) -> TextDictionary:
@@ -84,6 +85,12 @@ class BowTranslationTask(TranslationTask):
         finally:
             self._building_model = False
         return self._model
+
+    @cached_property
+    def _remembering(self) -> "Remembering":
+        from .remembering import Remembering  # only a memory needs more than fairseq does
+
+        return Remembering(self, [*self._dictionaries.values()])
 
     @cached_property
     def word_counts(self) -> Tensor:

@@ -105,13 +105,16 @@ def test_sampled_word_loss_gives_each_word_its_own_votes(name):
     with patch.object(Sample, "narrow", lambda s, *a, n=Sample.narrow: drawn.append(s) or n(s, *a)):
         found = network_losses(network, *tensors(*batch), 0.0, sampler)
     words = drawn[0].words.tolist()
-    assert words == ([*range(1, 11), 15, 22] if name == "copying" else [2, 3, 7, 9, 15, 22])
+    assert words == ([0] * (name == "copying") + [2, 3, 7, 9, 15, 22])
     expected = 0
     for source, target in zip(*batch, strict=True):
-        for scores, right in zip(
-            reference.voted_scores(network, source, target), target, strict=True
-        ):
-            expected -= scores[right] - scores[words].logsumexp(0)
+        voted, plain = (
+            f(network, source, target) for f in (reference.voted_scores, reference.word_scores)
+        )
+        for scores, own, right in zip(voted, plain, target, strict=True):
+            copied = scores.exp() - (own + reference.prior(network, source)).exp()
+            others = copied.sum() - copied[words].sum()
+            expected -= scores[right] - (scores[words].exp().sum() + others).log()
     assert_close(found.word, expected)
 
 
