@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from fairseq.search import DiverseBeamSearch
 from fairseq.sequence_scorer import SequenceScorer
+from fairseq.tasks import FairseqTask
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from sacrebleu import BLEU
 from torch import Tensor
@@ -31,7 +32,9 @@ if TYPE_CHECKING:
 
 LONGEST_SOURCE = 4096  # tokens, in decoding
 _COUNTED_SENTENCES = 100_000
-_UPDATES_A_CONSULTATION = 2
+# Updates for each one with neighbours. The others teach the network to stand alone, and cost less.
+_OFTEN, _SELDOM = 2, 8
+_WORTH_CONSULTING = 0.15  # nats a token
 
 
 @dataclass
@@ -57,6 +60,7 @@ class BowTranslationTask(TranslationTask):
         self._model: Any = None
         self._validated = 0.0, 0  # nats and tokens
         self._validation_began = 0.0
+        self._consults_every, self._nats_alone = _OFTEN, 0.0
         self._copies_unknown_words = False
         self._source_words = len(src_dict)
         self._dictionaries = {
@@ -159,6 +163,7 @@ class BowTranslationTask(TranslationTask):
 
     def begin_valid_epoch(self, epoch: int, model: Any) -> None:
         self._validated, self._validation_began = (0.0, 0), time.monotonic()
+        self._nats_alone = 0.0
 
     def post_validate(self, model: Any, stats: dict[str, Any], meters: Any) -> None:
         if "bleu" in stats and (order := self._bleu_order) < LONGEST_NGRAM:
@@ -171,6 +176,10 @@ class BowTranslationTask(TranslationTask):
                 counts, totals, written, wanted, "exp", max_ngram_order=order
             ).score
             stats["bleu"] = round(score, 2)
+        nats, tokens = self._validated
+        if _has_memory(self._model):
+            pays = self._nats_alone - nats > _WORTH_CONSULTING * tokens
+            self._consults_every = _OFTEN if pays else _SELDOM
         seconds = time.monotonic() - self._validation_began
         announce(Validated(stats["num_updates"], seconds, figures_of(stats)))
 
@@ -188,13 +197,14 @@ class BowTranslationTask(TranslationTask):
         self, sample: dict[str, Any], model: Any, criterion: Any, optimizer: Any, update_num: int,
         ignore_grad: bool = False,
     ) -> Any:  # fmt: skip
-        # The other updates teach it to stand alone, and cost nothing extra.
-        if _has_memory(self._model) and update_num % _UPDATES_A_CONSULTATION == 0:
+        if _has_memory(self._model) and update_num % self._consults_every == 0:
             sample = self._remembering.for_training(sample)
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
         if _has_memory(self._model):
+            alone, _, log = FairseqTask.valid_step(self, sample, model, criterion)
+            self._nats_alone += float(log.get("nll_loss", alone))
             sample = self._remembering.for_new_text(sample, validating=True)
         loss, size, log = super().valid_step(sample, model, criterion)
         nats, tokens = self._validated
@@ -220,7 +230,8 @@ class BowTranslationTask(TranslationTask):
 
     def state_dict(self) -> dict[str, Any]:
         # fairseq-validate calls no epoch hook, but does restore this.
-        return {**stamp(self._dictionaries), "finished_epochs": self.finished_epochs}
+        progress = {"finished_epochs": self.finished_epochs, "consults_every": self._consults_every}
+        return {**stamp(self._dictionaries), **progress}
 
     def check_dictionaries(self, state_dict: dict[str, Any]) -> None:
         with refusing():
@@ -229,6 +240,7 @@ class BowTranslationTask(TranslationTask):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.check_dictionaries(state_dict)
         self.finished_epochs = state_dict.get("finished_epochs", 0)
+        self._consults_every = state_dict.get("consults_every", _OFTEN)
 
     def build_generator(self, models: Sequence[Any], args: Any, *more: Any, **extras: Any) -> Any:
         build_stock = super().build_generator
