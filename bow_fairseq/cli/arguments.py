@@ -82,6 +82,12 @@ def _parser() -> ArgumentParser:
     add = command("demo", "train, translate and score on a synthetic corpus", computing)
     add("--out", type=Path, metavar="DIR", help="keep the corpus, model and pages here")
 
+    add = command("check", "find the pairs of a corpus that are likely to be wrong", reading)
+    add("--train", required=True, help="SRC TGT, or one file of pairs; repeat it for more", **_PAIR)
+    add("--valid", help="likewise, to find those that are also in training", **_PAIR)
+    add("--json", action="store_true", help="print one object with every suspect")
+    add("--html", type=Path, metavar="FILE", help="also write a page of the suspects")
+
     add = command(
         "train",
         "make a model folder from parallel text; run it again to resume",
@@ -93,6 +99,7 @@ def _parser() -> ArgumentParser:
     add("--valid", help="likewise (default: held out from --train)", **_PAIR)
     add("--out", type=Path, required=True, metavar="MODEL", help="the folder to make")
     _add_budget(add)
+    add("--monolingual", type=Path, metavar="FILE", help="more text in the target language")
     add("--no-bag", action="store_true", help="train without the bag of words")
     add("--init", type=Path, metavar="MODEL", help="fine-tune this model")
     add("--no-memory", action="store_true", help="keep no sentences in the model, and use none")
@@ -103,7 +110,9 @@ def _parser() -> ArgumentParser:
     add("-i", "--input", type=Path, default="-", metavar="FILE", help="(default: standard input)")
     add("-o", "--output", type=Path, default="-", metavar="FILE", help="(default: standard output)")
     add("--beam", type=_number(int, 0), default=5, metavar="N", help="(default: 5)")
-    add("--lenpen", type=float, default=1.0, metavar="X", help="more gives longer translations")
+    add(
+        "--lenpen", type=float, metavar="X", help="more gives longer translations (default: fitted)"
+    )
     add(
         "--nbest", type=_number(int, 0), default=1, metavar="N", help="N alternatives, between tabs"
     )

@@ -1,13 +1,16 @@
 """`bow-fairseq train`, and its progress bar."""
 
 import sys
+import tempfile
 import threading
 from argparse import Namespace
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
+from ..formats.corpus import Corpus
 from ..training.clock import Clock
 from ..training.progress import Progress
 from ..training.single import run_stage
@@ -59,11 +62,17 @@ class Terminal:
 
 
 def run(args: Namespace) -> None:
-    with opening_corpora(args.encoding) as corpus_of, closing(Terminal()) as terminal:
+    with (
+        opening_corpora(args.encoding) as corpus_of,
+        tempfile.TemporaryDirectory() as scratch,
+        closing(Terminal()) as terminal,
+    ):
+        lines = args.monolingual and Corpus.of_lines(args.monolingual, args.encoding, Path(scratch))
         stage = Stage(
             train=corpus_of(args.train),
             out=args.out,
             valid=args.valid and corpus_of(args.valid),
+            monolingual=lines,
             init=args.init,
             clock=Clock(args.minutes, args.started),
             epochs=args.epochs,

@@ -12,6 +12,7 @@ from ..text.scripts import bleu_tokenizer_for
 
 LONGEST_NGRAM = 4
 RANKING_SHARE = 0.1  # of the references; n-grams that fewer have would rank systems by chance
+SMALLEST_RANKING_BLEU = 5.0  # below it, a few lucky phrases decide
 
 Counts = list[Any]
 
@@ -35,6 +36,10 @@ class Metric:
 
     def counts(self, hypotheses: Sequence[str]) -> list[Counts]:
         return self._metric._extract_corpus_statistics(list(map(as_seen, hypotheses)), None)
+
+    def counts_at(self, row: int, hypothesis: str) -> Counts:
+        prepared = self._metric._preprocess_segment(as_seen(hypothesis))
+        return self._metric._compute_segment_statistics(prepared, self._metric._ref_cache[row])
 
     def from_sums(self, sums: Counts) -> float:
         return self._metric._compute_score_from_stats(sums).score

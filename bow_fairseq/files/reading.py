@@ -134,17 +134,19 @@ def output_encoding(path: Path, encoding: str) -> str:
     return "utf-8"
 
 
-def require_equal_counts(counts: Sequence[tuple[Path, int]]) -> None:
+def require_equal_counts(counts: Sequence[tuple[Path, int]], advice: str = "") -> None:
     first, expected = counts[0]
     for path, count in counts[1:]:
         if count != expected:
             raise UserError(
                 f"{name_of(first)} has {expected} lines but {name_of(path)} has {count}; "
-                "they must match line by line, blank lines included"
+                f"they must match line by line, blank lines included{advice}"
             )
 
 
-def aligned[T](paths: Sequence[Path], streams: Sequence[Iterable[T]]) -> Iterator[tuple[T, ...]]:
+def aligned[T](
+    paths: Sequence[Path], streams: Sequence[Iterable[T]], advice: str = ""
+) -> Iterator[tuple[T, ...]]:
     """A line of each stream at a time; at the end, a refusal if their counts differ."""
     whole, beyond = 0, [0] * len(streams)
     for lines in zip_longest(*streams):
@@ -153,4 +155,4 @@ def aligned[T](paths: Sequence[Path], streams: Sequence[Iterable[T]]) -> Iterato
         else:
             whole += 1
             yield lines
-    require_equal_counts([(path, whole + n) for path, n in zip(paths, beyond, strict=True)])
+    require_equal_counts([(path, whole + n) for path, n in zip(paths, beyond, strict=True)], advice)

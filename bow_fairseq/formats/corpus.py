@@ -4,13 +4,14 @@ import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import UserError
 from ..files.reading import STANDARD_STREAM, can_reread, name_of
 from ..text.invisible import require_text
+from .documents import Document
 from .pairs import numbered_pairs
 
 File = str | os.PathLike[str]
@@ -35,6 +36,7 @@ class _Part:
 @dataclass(frozen=True)
 class Corpus:
     parts: tuple[_Part, ...]
+    swapped: bool = False
 
     @classmethod
     def of(
@@ -64,6 +66,18 @@ class Corpus:
         return cls((_Part(name, paths, encoding, Path(kept.name)),))
 
     @classmethod
+    def of_lines(cls, given: File | Iterable[str], encoding: str, scratch: Path) -> "Corpus":
+        """Text in one language, with each line as both sides."""
+        if not isinstance(given, str | os.PathLike):
+            return cls.of(((line, line) for line in given), encoding, scratch)
+        path = Path(given)
+        (part,) = cls.of_lines(Document.open(path, encoding).segments(), encoding, scratch).parts
+        return cls((replace(part, name=name_of(path), paths=[path]),))
+
+    def reversed(self) -> "Corpus":
+        return replace(self, swapped=not self.swapped)
+
+    @classmethod
     def joined(cls, corpora: Iterable["Corpus"]) -> "Corpus":
         return cls(tuple(part for corpus in corpora for part in corpus.parts))
 
@@ -76,10 +90,22 @@ class Corpus:
         return [path for part in self.parts for path in part.paths]
 
     def __iter__(self) -> Iterator[Pair]:
+        return self._pairs(padded=False)
+
+    def padded(self) -> Iterator[Pair]:
+        """With blank lines at the end of a file that is too short."""
+        return self._pairs(padded=True)
+
+    def _pairs(self, padded: bool) -> Iterator[Pair]:
         for part in self.parts:
             file = part.paths[0].name if part.paths else "-"
-            pairs = _kept(part.kept) if part.kept else numbered_pairs(part.paths, part.encoding)
-            yield from (Pair(file, *pair) for pair in pairs)
+            pairs = (
+                _kept(part.kept)
+                if part.kept
+                else numbered_pairs(part.paths, part.encoding, padded=padded)
+            )
+            for line, *sides in pairs:
+                yield Pair(file, line, *(sides[::-1] if self.swapped else sides))
 
     def texts(self) -> Iterator[tuple[str, str]]:
         return ((pair.source, pair.target) for pair in self)

@@ -1,7 +1,7 @@
 """Pairs of source and target, from one file or two of any format."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from ..errors import UserError
@@ -10,11 +10,19 @@ from .documents import NIST, Document, format_of
 from .nist import in_order
 from .tables import read_table
 
+_ADVICE = ". `bow-fairseq check` finds where they part"
+
 
 def numbered_pairs(
-    paths: Sequence[Path], encoding: str = "utf-8", say: Callable[[str], None] = lambda note: None
+    paths: Sequence[Path],
+    encoding: str = "utf-8",
+    say: Callable[[str], None] = lambda note: None,
+    padded: bool = False,
 ) -> Iterator[tuple[int, str, str]]:
-    """Stream each pair's line, source and target, trimmed of white space."""
+    """Stream each pair's line, source and target, trimmed of white space.
+
+    Files of unequal length are refused, unless the shorter is to be `padded` with blank lines.
+    """
     if len(paths) not in (1, 2):
         raise UserError("a corpus is two aligned files, or one file of pairs")
     if len(paths) == 1 and format_of(paths[0]) != NIST:
@@ -22,7 +30,8 @@ def numbered_pairs(
         return
     both = [paths[0], paths[-1]]
     sides = _sides(*(Document.open(path, encoding) for path in both))
-    for line, (source, target) in enumerate(aligned(both, sides), 1):
+    lines = zip_longest(*sides, fillvalue="") if padded else aligned(both, sides, _ADVICE)
+    for line, (source, target) in enumerate(lines, 1):
         yield line, source.strip(), target.strip()
 
 

@@ -11,6 +11,11 @@ _FINAL_FACTOR = 2  # a finished hypothesis pays more: early on, a missing word m
 _LENGTH_EXPONENT = 0.4  # the bag does much of what dividing by the length is for
 
 
+def length_exponent(reward: float) -> float:
+    """Of the length by which a finished hypothesis is divided, at a length penalty of 1."""
+    return _LENGTH_EXPONENT if reward else 1.0
+
+
 class Coverage:
     """The first use of a word earns the predictor's probability of it, times `reward`."""
 

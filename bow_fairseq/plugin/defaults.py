@@ -12,6 +12,7 @@ from ..allocator import manage_memory
 from .architectures import ARCHITECTURES
 from .criterion import CRITERION
 from .generator import FROM_THE_MODEL
+from .merit import MERIT
 from .refusals import check_flags
 from .repairs import decoding, preprocessing
 from .repairs.ending import end_quietly
@@ -96,7 +97,7 @@ def _training(given: Namespace) -> dict[str, Any]:
     for names, implied in ((_BATCH_SIZE, _BATCH_SIZE), (_DURATION, (*_DURATION, "patience"))):
         if _any_given(given, names):
             defaults = {name: value for name, value in defaults.items() if name not in implied}
-    if given.best_checkpoint_metric == "bleu":
+    if given.best_checkpoint_metric in ("bleu", MERIT):
         defaults["maximize_best_checkpoint_metric"] = True
     return defaults
 

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from ..model.search import WIDEST_BEAM
 from .architectures import ARCHITECTURES
+from .merit import MERIT
 from .optimizers import OPTIMIZER
 
 Reasons = dict[str, object]  # each with whether it applies
@@ -45,8 +46,11 @@ def _in_training(args: Namespace, flags: set[str]) -> Reasons:
         "whitened Adam needs float32 state; use --fp16, or --optimizer adam": (
             halved and args.optimizer == OPTIMIZER
         ),
-        "--best-checkpoint-metric bleu needs --eval-bleu": (
-            args.best_checkpoint_metric == "bleu" and not getattr(args, "eval_bleu", True)
+        f"--best-checkpoint-metric {args.best_checkpoint_metric} needs --eval-bleu": (
+            args.best_checkpoint_metric in ("bleu", MERIT) and not getattr(args, "eval_bleu", True)
+        ),
+        f"--best-checkpoint-metric {MERIT} is for one rank": (
+            args.best_checkpoint_metric == MERIT and args.distributed_world_size > 1
         ),
         "--write-checkpoints-asynchronously saves no checkpoint_last.pt to resume from; drop it": (
             args.write_checkpoints_asynchronously

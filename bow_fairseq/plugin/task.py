@@ -7,16 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
+from fairseq.logging import metrics
 from fairseq.search import DiverseBeamSearch
 from fairseq.sequence_scorer import SequenceScorer
 from fairseq.tasks import FairseqTask
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
-from sacrebleu import BLEU
 from torch import Tensor
 
-from ..evaluation.metrics import LONGEST_NGRAM, RANKING_SHARE, ngram_order
 from ..storage.checkpoints import check_stamp, stamp
 from ..symbols import EOS, UNK
 from ..text.vocabulary import fingerprint
@@ -24,6 +22,7 @@ from .batches import BatchedPairs
 from .dictionary import TextDictionary
 from .events import Validated, announce, figures_of
 from .generator import Generator, empty_translation, with_length_limit
+from .merit import MERIT, Merit
 from .model import BowLstmModel, option
 from .wrapping import refusing
 
@@ -126,6 +125,8 @@ class BowTranslationTask(TranslationTask):
         if isinstance(getattr(generator, "search", None), DiverseBeamSearch):
             sample.pop("id", None)  # which it would take for a place in the batch
         found = super().inference_step(generator, models, sample, *args, **kwargs)
+        if generator is getattr(self, "sequence_generator", None):  # that of --eval-bleu
+            self._merit.add([each[0]["tokens"] for each in found], sample["target"])
         if not isinstance(generator, SequenceScorer):
             for row in (source[:, 0] == EOS).nonzero()[:, 0].tolist():
                 found[row] = [empty_translation(source.device) for _ in found[row]]
@@ -166,16 +167,8 @@ class BowTranslationTask(TranslationTask):
         self._nats_alone = 0.0
 
     def post_validate(self, model: Any, stats: dict[str, Any], meters: Any) -> None:
-        if "bleu" in stats and (order := self._bleu_order) < LONGEST_NGRAM:
-            # fairseq's BLEU is 0 for every checkpoint where references lack four-word phrases.
-            counts, totals, written, wanted = (
-                np.asarray(meters[f"_bleu_{name}"].sum).tolist()
-                for name in ("counts", "totals", "sys_len", "ref_len")
-            )
-            score = BLEU.compute_bleu(
-                counts, totals, written, wanted, "exp", max_ngram_order=order
-            ).score
-            stats["bleu"] = round(score, 2)
+        if "bleu" in stats:
+            stats.update(self._merit.figures(stats["bleu"], meters))
         nats, tokens = self._validated
         if _has_memory(self._model):
             pays = self._nats_alone - nats > _WORTH_CONSULTING * tokens
@@ -184,14 +177,13 @@ class BowTranslationTask(TranslationTask):
         announce(Validated(stats["num_updates"], seconds, figures_of(stats)))
 
     @cached_property
-    def _bleu_order(self) -> int:
-        (pairs, *_) = (
-            each for name, each in self.datasets.items() if name != self.cfg.train_subset
-        )
-        rows = (pairs.tgt[row] for row in range(len(pairs)))
-        texts = (self.tgt_dict.string(row, self.cfg.eval_bleu_remove_bpe) for row in rows)
-        words = (self.tokenizer.decode(text) if self.tokenizer else text for text in texts)
-        return ngram_order([len(text.split()) for text in words], RANKING_SHARE)
+    def _merit(self) -> Merit:
+        return Merit(self)
+
+    def reduce_metrics(self, logging_outputs: Any, criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        if "_bleu_sys_len" in logging_outputs[0]:
+            metrics.log_scalar(MERIT, 0.0)  # fairseq reads it once before `post_validate` sets it
 
     def train_step(
         self, sample: dict[str, Any], model: Any, criterion: Any, optimizer: Any, update_num: int,

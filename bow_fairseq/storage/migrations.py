@@ -13,7 +13,7 @@ _NETWORK_ADDED = {
 _PLAN_ADDED = {2: {"sampled_words": 0, "weight_decay": 0.05}, 4: {"bag_weight": 1.0}}
 _MODEL_ADDED = {
     5: {"word_breaks": True, "conventions": None}
-    | {"whole_lines": None, "consults_corpus": True, "reuses_corpus": True}
+    | {"whole_lines": None, "consults_corpus": True, "reuses_corpus": True, "length_penalty": 1.0}
 }
 
 

@@ -28,7 +28,7 @@ from .model_zip import as_folder
 
 WEIGHTS = "weights.safetensors"
 SIDES = ("source", "target")
-_CHOICES = ("whole_lines", "consults_corpus", "reuses_corpus")
+_CHOICES = ("whole_lines", "consults_corpus", "reuses_corpus", "length_penalty")
 
 
 def dictionary_path(folder: Path, side: str) -> Path:
@@ -76,6 +76,7 @@ class Model:
     memory: Memory | None = None  # its corpus
     consults_corpus: bool = True  # for neighbours; validation may show that they do not pay
     reuses_corpus: bool = True  # for a sentence that stands in it; likewise
+    length_penalty: float = 1.0
 
     @cached_property
     def working_conventions(self) -> Conventions:

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..evaluation.metrics import Bleu, Counts
+from ..evaluation.metrics import SMALLEST_RANKING_BLEU, Bleu, Chrf, Counts, Metric
 from ..evaluation.significance import paired_bootstrap
 from ..files.reading import read_lines
 from ..memory.reuse import Lookup, commonest
@@ -21,7 +21,7 @@ from ..translation.wording import Wording
 from .clock import Clock
 from .workplace import VALIDATION_TEXT
 
-_SAVING_SECONDS = 1.0
+_KEPT_FOR_THE_LENGTH_RULE = 2  # greedy searches' time
 _PARAGRAPHS = 0.1  # of the lines; if fewer hold several sentences, a gain on them is chance
 _FEWEST_REPEATED = 20
 _CHANCE = 0.2  # two-sided. The best of a dozen tries often wins on a few sentences by luck
@@ -30,56 +30,66 @@ _CHANCE = 0.2  # two-sided. The best of a dozen tries often wins on a few senten
 class Candidate(NamedTuple):
     model: Model
     averaged: int  # checkpoints; none for the starting weights
-    bleu: float
+    score: float  # by the judge's metric
     counts: list[Counts]
+    texts: list[str]
 
 
 class Judge:
     def __init__(self, device: str) -> None:
         text = list(read_lines(VALIDATION_TEXT))
-        self.sources, self._references = text[::2], text[1::2]
-        self.bleu = Bleu.for_ranking(self._references)
+        self.sources, self.references = text[::2], text[1::2]
+        self.bleu = Bleu.for_ranking(self.references)
         self._device = device
+        self._metric: Metric | None = None
         self.seconds = 0.0  # that the last candidate took
+
+    @cached_property
+    def chrf(self) -> Chrf:
+        return Chrf([self.references])
+
+    @property
+    def metric(self) -> Metric:
+        """chrF, if the first candidate's BLEU was too small to rank by."""
+        return self._metric or self.bleu
+
+    def translator(self, model: Model) -> Translator:
+        return Translator(model, self._device, wording_for=partial(Wording, validating=True))
 
     def scored(self, model: Model, averaged: int) -> Candidate:
         start = time.monotonic()
-        translator = Translator(model, self._device, wording_for=partial(Wording, validating=True))
-        counts = self.bleu.counts(translator.translate(self.sources, beam=1))
+        texts = self.translator(model).translate(self.sources, beam=1)
+        if not self._metric:
+            self._metric = (
+                self.chrf if self.bleu.score(texts) < SMALLEST_RANKING_BLEU else self.bleu
+            )
+        counts = self.metric.counts(texts)
         self.seconds = time.monotonic() - start
-        return Candidate(model, averaged, round(self.bleu.from_counts(counts), 2), counts)
+        return Candidate(model, averaged, self.metric.from_counts(counts), counts, texts)
 
     def has_paragraphs(self, source: Tokenizer) -> bool:
         several = sum(len(sentence_spans(line, source.knows)) > 1 for line in self.sources)
         return several >= _PARAGRAPHS * len(self.sources)
 
-    def clearly_prefers(self, new: Candidate, old: Candidate) -> bool:
-        _, test = paired_bootstrap([old.counts, new.counts], self.bleu.from_sums)
-        return new.bleu > old.bleu and (test.p_value or 0) < _CHANCE
+    def clearly_prefers(self, new: list[Counts], old: list[Counts]) -> bool:
+        _, test = paired_bootstrap([old, new], self.metric.from_sums)
+        gains = self.metric.from_counts(new) > self.metric.from_counts(old)
+        return gains and (test.p_value or 0) < _CHANCE
 
     def allows_reuse(self, candidate: Candidate, held_out: bool) -> bool:
         """Unless the model clearly beats the corpus on the validation sources that stand in it.
         Those that were `held_out` of it count only with their other translations."""
-        model, stored, rows = candidate.model, list(self._references), []
+        model, own, stored = candidate.model, [], []
         if not model.memory:
             return True
-        for row, (source, reference) in enumerate(zip(self.sources, self._references, strict=True)):
+        for row, (source, reference) in enumerate(zip(self.sources, self.references, strict=True)):
             pairs = list(Lookup(source, model.working_conventions).equals(model.memory.texts))
-            for own in [each for each in pairs if each.target == reference][: int(held_out)]:
-                pairs.remove(own)
+            for itself in [each for each in pairs if each.target == reference][: int(held_out)]:
+                pairs.remove(itself)
             if found := commonest(pairs):
-                stored[row] = found.text
-                rows.append(row)
-        if len(rows) < _FEWEST_REPEATED:
-            return True
-
-        def on_those(counts: list[Counts]) -> Candidate:
-            own = [counts[row] for row in rows]
-            return candidate._replace(bleu=self.bleu.from_counts(own), counts=own)
-
-        return not self.clearly_prefers(
-            on_those(candidate.counts), on_those(self.bleu.counts(stored))
-        )
+                own.append(candidate.counts[row])
+                stored.append(self.metric.counts_at(row, found.text))
+        return len(own) < _FEWEST_REPEATED or not self.clearly_prefers(own, stored)
 
 
 def best_average(
@@ -105,6 +115,8 @@ def best_average(
 
     first = replace(average(ranked, *tokenizers), whole_lines=False, **around)
     best, others = judge.scored(first, len(ranked)), rivals()
-    while clock.left() > judge.seconds + _SAVING_SECONDS and (rival := next(others, None)):
-        best = max(best, rival, key=attrgetter("bleu"))
+    while clock.spare() > (1 + _KEPT_FOR_THE_LENGTH_RULE) * judge.seconds and (
+        rival := next(others, None)
+    ):
+        best = max(best, rival, key=attrgetter("score"))
     return best

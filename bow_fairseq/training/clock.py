@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ..errors import UserError
 
+_SAVING_SECONDS = 1.0
 _LEAST_SECONDS = 3  # in which the trainer can start, validate and stop
 
 
@@ -22,6 +23,10 @@ class Clock:
 
     def left(self) -> float:
         return self.started + self.allowed - time.monotonic()
+
+    def spare(self) -> float:
+        """Seconds for work that may be left undone."""
+        return self.left() - _SAVING_SECONDS
 
     def require_time_to_train(self) -> None:
         if self.left() < _LEAST_SECONDS:

@@ -13,6 +13,7 @@ from ..model.config import NetworkConfig
 from ..plugin import running
 from ..plugin.architectures import ARCHITECTURES
 from ..plugin.detokenizer import DETOKENIZER
+from ..plugin.merit import MERIT
 from ..storage.model_folder import SIDES, subwords_path
 from . import workplace
 from .plan import Plan
@@ -76,7 +77,7 @@ def _validation(bleu_tokenizer: str) -> dict[str, Any]:
     joining = {"subword_model": str(subwords) * subwords.exists(), "bleu_tokenizer": bleu_tokenizer}
     return {
         "max_tokens_valid": 4096,
-        "best_checkpoint_metric": "bleu",
+        "best_checkpoint_metric": MERIT,
         "eval_bleu": True,
         "eval_tokenized_bleu": True,
         "eval_bleu_args": json.dumps({"beam": 1}),

@@ -1,5 +1,6 @@
 """Running fairseq's trainer on a prepared corpus, and making a model of its checkpoints."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,21 +16,25 @@ from ..storage.model_folder import Model, dictionaries_of, load_tokenizer
 from . import workplace
 from .choosing import Candidate, Judge, best_average
 from .configuration import configure
+from .length_rule import with_length_rule
 from .monitor import Monitor
-from .plan import Effort, most_epochs
+from .plan import Effort, most_epochs, usable_epochs
 from .prepare import Prepared
 from .progress import Reporter
 from .stage import Stage
+from .verdict import scores_of, verdict
 
 
 def fit(
     stage: Stage,
     prepared: Prepared,
     init: Model | None,
+    plain: Model | None,
     device: torch.device,
     folder: Path,
     reporter: Reporter,
 ) -> Model:
+    """`plain` has learned without the monolingual text, and is kept if it is better."""
     origin = Path.cwd()
     with workplace.working_in(folder):
         workplace.restore_last_checkpoint()
@@ -54,14 +59,44 @@ def fit(
             saving.keep_best_checkpoints, saving.maximize_best_checkpoint_metric
         )
         best = best_average(ranked, tokenizers, around, judge, clock)
-    kept = start if start and not judge.clearly_prefers(best, start) else best
-    ended_by = _ended_by(config, monitor)
-    reporter.say(_verdict(kept, best, start, len(judge.sources)))
+    kept = _kept(best, start, judge.scored(plain, 0) if plain else None, judge, reporter)
+    ended_by, scores = _ended_by(config, monitor), scores_of(kept, judge)
+    trained = monitor.last.epochs if monitor.last and ended_by != "patience" else math.inf
+    for remark in verdict(kept, scores, judge, trained / usable_epochs(prepared.size)):
+        reporter.say(remark)
     if ended_by == "epochs" and clock.minutes:
         reporter.say(f"It ended early, at its limit of {epochs} epochs; --epochs raises that")
-    remarks = {"averaged": kept.averaged, "validation_bleu": kept.bleu, "ended_by": ended_by}
-    reuses = judge.allows_reuse(kept, held_out=not stage.valid)
-    return replace(kept.model, training=remarks, reuses_corpus=reuses)
+    return replace(
+        with_length_rule(kept.model, judge, clock),
+        training={"averaged": kept.averaged, **scores, "ended_by": ended_by},
+        reuses_corpus=judge.allows_reuse(kept, held_out=not stage.valid),
+    )
+
+
+def _kept(
+    best: Candidate,
+    start: Candidate | None,
+    plain: Candidate | None,
+    judge: Judge,
+    reporter: Reporter,
+) -> Candidate:
+    name = "BLEU" if judge.metric is judge.bleu else "chrF"
+    if plain:
+        helps = best.score > plain.score
+        reporter.say(
+            f"Validation {name} {plain.score:.2f} without the monolingual text and "
+            f"{best.score:.2f} with it" + ", so the model without it is kept" * (not helps)
+        )
+        best = best if helps else plain
+    if start:
+        helps = judge.clearly_prefers(best.counts, start.counts)
+        reporter.say(
+            f"Validation {name} {start.score:.2f} before fine-tuning and {best.score:.2f} after"
+            + f": no clear gain on {len(judge.sources):,} pairs, so the starting weights are kept"
+            * (not helps)
+        )
+        best = best if helps else start
+    return best
 
 
 def _outline(sizes: Any, prepared: Prepared, device: torch.device, folder: Path) -> str:
@@ -104,16 +139,3 @@ def _ended_by(config: Any, monitor: Monitor) -> str:
     if monitor.out_of_time:
         return "minutes"
     return "flags" if last.spent >= 1 else "patience"
-
-
-def _verdict(kept: Candidate, best: Candidate, start: Candidate | None, pairs: int) -> str:
-    if kept is start:
-        return (
-            f"Validation BLEU {start.bleu} (greedy) before fine-tuning and {best.bleu} after: no "
-            f"clear gain on {pairs:,} pairs, so the starting weights are kept"
-        )
-    before = f", up from {start.bleu}" if start else ""
-    return (
-        f"Validation BLEU {kept.bleu} (greedy){before}, "
-        f"from the best {kept.averaged} checkpoint(s) averaged"
-    )

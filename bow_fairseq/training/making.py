@@ -4,11 +4,14 @@ import hashlib
 from dataclasses import replace
 from typing import Any
 
+from ..errors import UserError
 from ..model.hardware import choose_device
 from ..storage.headers import MODEL
 from ..storage.model_folder import WEIGHTS, Model
 from ..storage.model_zip import as_folder
 from . import workplace
+from .back_translation import PLAIN, back_translated
+from .checks.inspection import inspect
 from .prepare import Prepared, prepare
 from .progress import Report, Reporter
 from .runs import Run
@@ -16,6 +19,8 @@ from .stage import Stage
 from .survey import Survey
 
 PICTURE = "learning-curve.png"
+_PAIRS_CHECKED_A_SECOND = 300  # of the budget; checking then takes about a thirtieth of it
+_SLIPS_NAMED = 5
 _ADVICE = {
     "minutes": "give more --minutes to go on",
     "epochs": "it reached its last epoch; give more --epochs to go on",
@@ -40,16 +45,22 @@ def make_model(stage: Stage, report: Report) -> None:
         run.require_checkpoints()
         if run.state:
             reporter.say(f"Resuming the run in {stage.out}")
-        else:
+        if "plan" not in run.state:
             reporter.say(f"Preparing {surveys[0].pairs:,} pairs")
-            run.record(**prepare(stage, surveys, init, device, run.folder).as_record())
+            bad = _surely_bad(stage, surveys[0].pairs, reporter)
+            run.record()
+            made = (
+                back_translated(stage, surveys, run.folder, reporter) if stage.monolingual else []
+            )
+            run.record(**prepare(stage, surveys, bad, made, init, device, run.folder).as_record())
         del surveys
         prepared = Prepared.from_record(run.state)
         _describe(prepared, run, reporter)
 
         from .fitting import fit  # fairseq takes seconds to import, and a refusal need not wait
 
-        model = fit(stage, prepared, init, device, run.folder, reporter)
+        plain = Model.load(run.folder / PLAIN) if stage.monolingual else None
+        model = fit(stage, prepared, init, plain, device, run.folder, reporter)
         model.training.update(budget=budget, seed=stage.seed, pairs=prepared.pairs["train"])
         _draw(run)
         model.save(stage.out)
@@ -62,6 +73,21 @@ def make_model(stage: Stage, report: Report) -> None:
     )
 
 
+def _surely_bad(stage: Stage, pairs: int, reporter: Reporter) -> dict[int, str]:
+    most = _PAIRS_CHECKED_A_SECOND * stage.clock.allowed
+    findings = inspect(stage.train, most=round(most) if most < pairs else None)
+    if findings.has_slipped_far:
+        raise UserError(
+            f"{max(findings.slips, key=lambda slip: slip.last_line - slip.first_line)}; "
+            "mend that, and see what `bow-fairseq check` then finds"
+        )
+    for slip in findings.slips[:_SLIPS_NAMED]:
+        reporter.say(str(slip))
+    if most < pairs:
+        reporter.say(f"There was time to check {findings.pairs:,} pairs; `check` reads them all")
+    return {place: reason.value for place, reason in findings.surely_bad().items()}
+
+
 def _identity(stage: Stage, surveys: list[Survey]) -> dict[str, Any]:
     weights = None
     if stage.init:
@@ -70,6 +96,7 @@ def _identity(stage: Stage, surveys: list[Survey]) -> dict[str, Any]:
     return {
         "training data": surveys[0].fingerprint,
         "validation data": surveys[1].fingerprint if stage.valid else None,
+        "monolingual text": stage.monolingual and Survey.of(stage.monolingual).fingerprint,
         "--seed": stage.seed,
         "--no-bag": not stage.bag,
         "--no-memory": not stage.memory or None,

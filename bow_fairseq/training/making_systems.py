@@ -125,7 +125,7 @@ def _stages(
     corpora = {**order.variants, MERGED_NAME: Corpus.joined(order.variants.values())}
     return {
         name: Stage(
-            corpora[variant], engine_folder(order.out, name), checks, unseen,
+            corpora[variant], engine_folder(order.out, name), checks, unseen=unseen,
             clock=Clock(minutes[name]), epochs=order.epochs, seed=order.seed * 100 + n,
             share_of_merges=SHARES_OF_MERGES[n % len(SHARES_OF_MERGES)], device=order.device,
             memory=False,  # or each would keep a copy of its corpus

@@ -13,7 +13,7 @@ from .progress import Progress, Reporter
 from .workplace import HISTORY
 
 _CLOSING_SECONDS = 2.0  # saving, the picture, and leaving
-_CLOSING_VALIDATIONS = 3  # the last one, and trying averages
+_CLOSING_VALIDATIONS = 4  # the last one, trying averages, and fitting the length rule
 _FIRST_GUESS = 0.02  # of the time: how long a validation takes, until one has been timed
 _STEPS_A_REPORT = 10
 

@@ -1,7 +1,7 @@
 """From raw pairs to subwords, fairseq's binary files, and a plan."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from ..formats.corpus import Pair
 from ..model.config import NetworkConfig
 from ..model.hardware import matmul_rate
 from ..storage.model_folder import SIDES, Model, save_tokenizer
+from ..symbols import BOS
 from ..text.conventions import Conventions
 from ..text.invisible import visible
 from ..text.masking import masked_pair
@@ -30,6 +31,7 @@ from .tokenizing import learn_tokenizers
 HELD_OUT = "held out for validation"
 IN_VALIDATION = "source is also in the validation data"
 _SPARE = "validation pair beyond those needed"
+_MADE_UP_A_REAL_PAIR = 2  # beyond that, the real ones are repeated
 _FEWEST_VALIDATED = 50  # pairs, however short the time
 _SAMPLED_CHARACTERS_A_SECOND = 60_000  # of the budget; learning subwords then takes a tenth of it
 
@@ -59,8 +61,15 @@ class Prepared:
 
 
 def prepare(
-    stage: Stage, surveys: Sequence[Survey], init: Model | None, device: torch.device, folder: Path
+    stage: Stage,
+    surveys: Sequence[Survey],
+    bad: Mapping[int, str],
+    back_translated: Sequence[tuple[str, str]],
+    init: Model | None,
+    device: torch.device,
+    folder: Path,
 ) -> Prepared:
+    """`bad` gives the reason for leaving out the pairs at some places."""
     workplace.clear(folder)
     rate = matmul_rate(device) if stage.clock.minutes else 0.0
 
@@ -79,8 +88,9 @@ def prepare(
     else:
         conventions = learn_conventions(sample, survey.letters)
         masked = [masked_pair(*pair, conventions) for pair in sample]
+        more = [masked_pair(*pair, conventions) for pair in back_translated[: len(sample)]]
         tokenizers = learn_tokenizers(
-            masked, survey.pairs, effort(), conventions, stage.share_of_merges
+            masked + more, survey.pairs + len(more), effort(), conventions, stage.share_of_merges
         )
     copying = tokenizers[0].vocabulary.symbols == tokenizers[1].vocabulary.symbols
     if not init:
@@ -93,9 +103,15 @@ def prepare(
                 made_up.append(rows)
     for side, tokenizer in zip(SIDES, tokenizers, strict=True):
         save_tokenizer(tokenizer, folder / workplace.DATA, side)
-    reading = _Reading(tokenizers, conventions or Conventions.guessed(*tokenizers), made_up)
+    repeats = max(1, round(len(back_translated) / (_MADE_UP_A_REAL_PAIR * survey.pairs)))
+    reading = _Reading(
+        tokenizers, conventions or Conventions.guessed(*tokenizers), made_up, repeats
+    )
+    for source, target in (reading.rows(Pair("", 0, *pair)) for pair in back_translated):
+        if 1 < len(source) < LONGEST_PAIR and len(target) <= LONGEST_PAIR:
+            made_up.append([[BOS, *source], target])  # tagged, so that real text reads as real
     kept = KeptCorpus(reading.conventions, init.memory if init else None, stage.memory)
-    counts = _binarise(stage, surveys, reading, kept, most_validation_tokens(effort()), folder)
+    counts = _binarise(stage, surveys, bad, reading, kept, most_validation_tokens(effort()), folder)
     kept.save(tokenizers, folder / workplace.DATA)
     network = init.network.config if init else None
     plan = replace(
@@ -107,7 +123,8 @@ def prepare(
 class _Reading(NamedTuple):
     tokenizers: Sequence[Tokenizer]
     conventions: Conventions
-    drills: Sequence[list[list[int]]]
+    made_up: Sequence[list[list[int]]]
+    repeats: int  # of each real training pair
 
     def rows(self, pair: Pair) -> list[list[int]]:
         source = self.tokenizers[0]
@@ -122,6 +139,7 @@ def _indices(tokenizers: Sequence[Tokenizer], texts: Sequence[str]) -> list[list
 def _binarise(
     stage: Stage,
     surveys: Sequence[Survey],
+    bad: Mapping[int, str],
     reading: _Reading,
     kept: KeptCorpus,
     validation_room: float,
@@ -153,14 +171,14 @@ def _binarise(
                 add[split, side](row)
                 tokens[split, side] += len(row)
 
-        for rows in reading.drills:
+        for rows in reading.made_up:
             write("train", rows)
         barred = _barred(stage, surveys)
         for source, rows in kept.rehearsed(surveys[0].pairs):
             if key_of(source) not in barred:
                 write("train", rows)
         reasons.write("data\tline\treason\tfile\n")
-        for origin, pair, split, reason in _routed(stage, surveys):
+        for origin, pair, split, reason in _routed(stage, surveys, bad):
             stage.clock.require_time_to_train()
             if split or reason in (HELD_OUT, IN_VALIDATION):
                 rows = reading.rows(pair)
@@ -179,7 +197,8 @@ def _binarise(
             if not split:
                 continue
             pairs[split] += 1
-            write(split, rows)
+            for _ in range(reading.repeats if split == "train" else 1):
+                write(split, rows)
             if split == "valid":
                 validation.write(f"{pair.source}\n{pair.target}\n")
     _require_pairs(stage, pairs, left_out)
@@ -212,18 +231,23 @@ def _validated(stage: Stage, surveys: Sequence[Survey]) -> set[str]:
     return set(surveys[1].candidates) if stage.valid else surveys[0].held_out()
 
 
+def validation_pairs(stage: Stage, surveys: Sequence[Survey]) -> list[tuple[str, str]]:
+    routed = _routed(stage, surveys, {})
+    return [(pair.source, pair.target) for _, pair, split, _ in routed if split == "valid"]
+
+
 def _barred(stage: Stage, surveys: Sequence[Survey]) -> set[str]:
     """A validated source's other translations must not be learned either."""
     return {*map(key_of, _validated(stage, surveys)), *stage.unseen}
 
 
 def _routed(
-    stage: Stage, surveys: Sequence[Survey]
+    stage: Stage, surveys: Sequence[Survey], bad: Mapping[int, str]
 ) -> Iterator[tuple[str, Pair, str | None, str | None]]:
     """Each pair's origin, the split that it joins, and any reason to report."""
     waiting, barred = _validated(stage, surveys), _barred(stage, surveys)
-    for pair in stage.train:
-        if flaw := flaw_of(pair.source, pair.target):
+    for place, pair in enumerate(stage.train):
+        if flaw := flaw_of(pair.source, pair.target) or bad.get(place):
             yield "train", pair, None, flaw
         elif key_of(pair.source) not in barred:
             yield "train", pair, "train", None

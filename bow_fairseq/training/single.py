@@ -1,7 +1,7 @@
 """`bow_fairseq.train`."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ def train(
     out: File,
     *,
     valid: GivenCorpus | None = None,
+    monolingual: File | Iterable[str] | None = None,
     minutes: float | None = None,
     epochs: int | None = None,
     seed: int = 1,
@@ -47,8 +48,12 @@ def train(
     with tempfile.TemporaryDirectory() as scratch:
         pairs = Corpus.of(train, encoding, Path(scratch), say)
         held_out = None if valid is None else Corpus.of(valid, encoding, Path(scratch), say)
+        lines = (
+            None if monolingual is None else Corpus.of_lines(monolingual, encoding, Path(scratch))
+        )
         stage = Stage(
-            pairs, Path(out), held_out, init=None if init is None else Path(init), clock=clock,
+            pairs, Path(out), held_out, lines,
+            init=None if init is None else Path(init), clock=clock,
             epochs=epochs, seed=seed, bag=bag, memory=memory, device=device,
             fairseq_flags=list(map(str, fairseq_flags)),
         )  # fmt: skip
@@ -59,7 +64,8 @@ def train(
 
 
 def run_stage(stage: Stage, threads: int | None, progress: Report | None) -> None:
-    inputs = [*stage.train.paths, *(stage.valid.paths if stage.valid else ())]
+    corpora = filter(None, (stage.train, stage.valid, stage.monolingual))
+    inputs = [path for corpus in corpora for path in corpus.paths]
     inputs += readable_parts(stage.init) if stage.init else ()
     job = Job(
         f"{__package__}.making:make_model", [stage], threads, withheld_from(inputs, stage.out)

@@ -16,6 +16,7 @@ class Stage:
     train: Corpus
     out: Path
     valid: Corpus | None = None
+    monolingual: Corpus | None = None  # text in the target's language, as both sides
     unseen: Collection[str] = ()  # more sources to keep out of training, by `survey.key_of`
     init: Path | None = None
     clock: Clock = Clock()

@@ -33,10 +33,17 @@ class _Job:
     """A sentence on its way through the search."""
 
     attempt: Attempt
-    found: list[tuple[Alternative, int]] = field(default_factory=list)  # each with its length
+    found: list[Alternative] = field(default_factory=list)
     part: Part | None = None
     warnings: list[str] = field(default_factory=list)
     match: Match | None = None
+
+
+class Request(NamedTuple):
+    beam: int
+    length_penalty: float | None  # None for the model's own
+    nbest: int
+    explained: bool
 
 
 class _Order(NamedTuple):
@@ -49,7 +56,6 @@ class _Order(NamedTuple):
 class _Hypothesis(NamedTuple):
     rank: int
     alternative: Alternative
-    length: int
     faults: list[str]
 
 
@@ -65,9 +71,9 @@ class Engine:
     def remember(self, source: str, target: str) -> None:
         self._wording = self._wording.with_pair(source, target)
 
-    def translate(
-        self, lines: list[str], options: SearchOptions, nbest: int, explained: bool
-    ) -> list[Translation]:
+    def translate(self, lines: list[str], request: Request) -> list[Translation]:
+        beam, penalty, nbest, explained = request
+        options = SearchOptions(beam, self._model.length_penalty if penalty is None else penalty)
         order = _Order(options, nbest, explained, self._wording)
         reused = cache(partial(_reused, order.wording))
 
@@ -94,7 +100,7 @@ class Engine:
         sentence = sentence.with_terms(wording.glossary.terms_in(sentence.read, sentence.literals))
         if sentence.has_words and (attempt := self._keeper.attempt(sentence)).tokens:
             return _Job(attempt)
-        return _Job(Attempt(sentence, Strictness.USUAL, []), [(Alternative(sentence.read, 0.0), 0)])
+        return _Job(Attempt(sentence, Strictness.USUAL, []), [Alternative(sentence.read, 0.0)])
 
     def _batches(self, jobs: Iterable[_Job], beam: int) -> Iterator[list[_Job]]:
         """Sentences without literals are kept from the slower search that the others need."""
@@ -136,11 +142,12 @@ class Engine:
         found = beam_search(self._ensemble, source, order.options, started, demands)
         spellings = found.tokens[..., :0] if found.spellings is None else found.spellings
         scores = found.log_probs.sum(2) / found.lengths
-        tables = (part.cpu().numpy() for part in (found.tokens, spellings, found.lengths, scores))
+        columns = found.tokens, spellings, found.lengths, scores, found.scores
+        tables = (part.cpu().numpy() for part in columns)
         best_ranks = []
         for job, *hypotheses in zip(jobs, *tables, strict=True):
             kept = self._kept(job.attempt, zip(*hypotheses, strict=True), order.nbest)
-            job.found = [(each.alternative, each.length) for each in kept]
+            job.found = [each.alternative for each in kept]
             job.warnings = kept[0].faults if kept else []
             best_ranks.append(kept[0].rank if kept else 0)
         if order.explained:
@@ -154,12 +161,14 @@ class Engine:
     def _kept(self, attempt: Attempt, rows: Iterable[Any], nbest: int) -> list[_Hypothesis]:
         """The best that have their literals right; none if a stricter search is to be tried."""
         sound, faulty = list[_Hypothesis](), list[_Hypothesis]()
-        for rank, (words, spellings, length, score) in enumerate(rows):
+        for rank, (words, spellings, length, score, merit) in enumerate(rows):
             if not length or len(sound) == nbest:
                 break
             text = self._keeper.text(attempt, words[: length - 1].tolist(), spellings.tolist())
             faults = self._keeper.faults(attempt, text)
-            found = _Hypothesis(rank, Alternative(text, float(score)), int(length), faults)
+            found = _Hypothesis(
+                rank, Alternative(text, float(score), float(merit), int(length)), faults
+            )
             (faulty if faults else sound).append(found)
         if attempt.strictness == Strictness.BARE:
             return sound or faulty[:nbest]
@@ -175,7 +184,7 @@ def _reused(wording: Wording, text: str) -> _Job | None:
     if not (found := wording.reused(text)):
         return None
     attempt = Attempt(Sentence(text, text), Strictness.USUAL, [])
-    return _Job(attempt, [(Alternative(found[0], 0.0), 0)], match=found[1])
+    return _Job(attempt, [Alternative(found[0], 0.0)], match=found[1])
 
 
 def _assemble(line: str, placed: list[tuple[int, _Job]]) -> Translation:
@@ -186,10 +195,11 @@ def _assemble(line: str, placed: list[tuple[int, _Job]]) -> Translation:
     nbest = []
     for rank in range(max((len(job.found) for job in jobs), default=0)):
         chosen = [job.found[: rank + 1][-1] for job in jobs]
-        tokens = sum(length for _, length in chosen)
-        score = sum(found.score * length for found, length in chosen) / max(tokens, 1)
-        text = join_parts(found.text for found, _ in chosen) if worded else line.strip()
-        nbest.append(Alternative(before + on_one_line(text) + after, score))
+        tokens = sum(each.length for each in chosen)
+        score = sum(each.score * each.length for each in chosen) / max(tokens, 1)
+        text = join_parts(each.text for each in chosen) if worded else line.strip()
+        merit = sum(each.merit for each in chosen)
+        nbest.append(Alternative(before + on_one_line(text) + after, score, merit, tokens))
     parts = [
         replace(job.part, source_spans=[(start + a, start + b) for a, b in job.part.source_spans])
         for start, job in placed

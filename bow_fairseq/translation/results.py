@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..text.subwords import WORD_START
@@ -17,6 +17,8 @@ EXPECTED = 0.5  # from this probability on, a word's absence is reported
 class Alternative:
     text: str
     score: float  # natural log-probability for each token
+    merit: float = field(default=0.0, compare=False, repr=False)  # by which the search ranked it
+    length: int = field(default=0, compare=False, repr=False)  # in tokens
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ class Translation:
             "source": self.source,
             "translation": self.text,
             "score": self.score,
-            "nbest": [asdict(alternative) for alternative in self.nbest],
+            "nbest": [{"text": each.text, "score": each.score} for each in self.nbest],
             "source_words": self.source_words,
             "source_spans": self.source_spans,
             "target_words": self.target_words,

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from ..model.search import SearchOptions
 from ..storage.headers import SYSTEM, read_versioned_json
 from ..storage.model_folder import Model
 from ..storage.system_folder import FORMAT_VERSION, SELECTOR_FOLDER, engine_folder
 from ..variants import RULES
-from .engine import Engine
+from .engine import Engine, Request
 from .results import Alternative, Translation
 from .wording import Wording
 
@@ -57,15 +56,13 @@ class Committee:
         for engine in self._engines.values():
             engine.remember(source, target)
 
-    def translate(
-        self, lines: list[str], options: SearchOptions, nbest: int, explained: bool
-    ) -> list[Translation]:
+    def translate(self, lines: list[str], request: Request) -> list[Translation]:
         needed = self._selector.needed(lines, self._rule)
         found = {}
         for name, engine in self._engines.items():
             found[name] = [Translation("", [Alternative("", 0.0)], [])] * len(lines)
             rows = [row for row, names in enumerate(needed) if name in names]
-            results = engine.translate([lines[row] for row in rows], options, nbest, explained)
+            results = engine.translate([lines[row] for row in rows], request)
             for row, result in zip(rows, results, strict=True):
                 found[name][row] = result
         decisions = self._selector.select(
@@ -73,6 +70,6 @@ class Committee:
             {name: [result.text for result in own] for name, own in found.items()},
             own_scores={name: [result.score for result in own] for name, own in found.items()},
             rule=self._rule,
-            explained=explained,
+            explained=request.explained,
         )
         return [replace(found[d.engine][row], decision=d) for row, d in enumerate(decisions)]

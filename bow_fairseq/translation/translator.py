@@ -17,7 +17,7 @@ from ..model.search import WIDEST_BEAM, SearchOptions
 from ..storage.model_folder import Model
 from ..storage.system_folder import is_system
 from ..text.invisible import require_text, visible
-from .engine import Engine
+from .engine import Engine, Request
 from .results import Translation
 from .system import Committee, System
 from .wording import Wording
@@ -87,7 +87,7 @@ class Translator:
         lines: Iterable[str],
         *,
         beam: int = SearchOptions.beam,
-        lenpen: float = SearchOptions.length_penalty,
+        lenpen: float | None = None,
     ) -> list[str]:
         """Each line's best translation; for a blank line, an empty one."""
         results = self.analyse(lines, beam=beam, lenpen=lenpen, explained=False)
@@ -98,7 +98,7 @@ class Translator:
         lines: Iterable[str],
         *,
         beam: int = SearchOptions.beam,
-        lenpen: float = SearchOptions.length_penalty,
+        lenpen: float | None = None,
         nbest: int = 1,
         explained: bool = True,
     ) -> list[Translation]:
@@ -107,15 +107,15 @@ class Translator:
             raise TypeError("expected a list of lines, not one string")
         if not (1 <= beam <= WIDEST_BEAM and 1 <= nbest <= WIDEST_BEAM):
             raise UserError(f"beam and n-best must be from 1 to {WIDEST_BEAM}")
-        if not 0 <= lenpen <= _LARGEST_LENPEN:
+        if lenpen is not None and not 0 <= lenpen <= _LARGEST_LENPEN:
             raise UserError(f"the length penalty must be from 0 to {_LARGEST_LENPEN}")
-        options = SearchOptions(beam=max(beam, nbest), length_penalty=lenpen)
+        request = Request(max(beam, nbest), lenpen, nbest, explained)
         # The caller's own settings of torch are for the caller's own tensors.
         with torch.autocast(self._device.type, enabled=False), torch.no_grad():
             return [
                 result
                 for window in windows(_checked(lines))
-                for result in self._engine.translate(window, options, nbest, explained)
+                for result in self._engine.translate(window, request)
             ]
 
 

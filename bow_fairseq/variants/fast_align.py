@@ -114,11 +114,22 @@ class FastAligners(NamedTuple):
         mean = 0.05 + pairs.target.lengths[:, None] * self.length_ratios
         return words + length * np.log(mean) - mean - gammaln(length + 1)
 
+    def word_chances(self, pairs: Bitext, models: np.ndarray) -> np.ndarray:
+        """Of each source word, by the one of `models` that its pair is given."""
+        chances = []
+        for rows in _batches(pairs):
+            some = pairs.take(rows)
+            own = models[rows].repeat(some.source.lengths)
+            chances.append(self._chances(some)[np.arange(len(own)), own])
+        return np.concatenate(chances)
+
     def _words(self, pairs: Bitext) -> np.ndarray:
+        return sums_within(np.log(self._chances(pairs) + FLOOR, dtype=float), pairs.source.lengths)
+
+    def _chances(self, pairs: Bitext) -> np.ndarray:
         links = _Links.of(pairs)
         # A row of the sparse matrix weighs one source word's entries, in all models at once.
         entries, places = np.unique(links.keys, return_inverse=True)
         ends = np.append(0, links.widths.cumsum())
         weights = csr_array((links.priors, places, ends), (len(links.widths), len(entries)))
-        probs = weights @ self.translations.at(entries)
-        return sums_within(np.log(probs + FLOOR, dtype=float), pairs.source.lengths)
+        return weights @ self.translations.at(entries)
