@@ -15,7 +15,7 @@ test: .venv/installed
 # For a GPU machine that has torch but no network: `make wheels` elsewhere, with the same Python
 # version, then `make gpu` there. That may be Python 3.12. Nothing is installed outside build/.
 GPU_PACKAGES := fairseq-fixed hydra-core omegaconf antlr4-python3-runtime bitarray cffi pycparser \
-  babel opencc rapidfuzz sentencepiece sentencex tensorboardX
+  babel opencc rapidfuzz sentencepiece sentencex tensorboardX pytest-xdist execnet
 GPU_SITE := $(CURDIR)/build/gpu
 wheels gpu gpu-site: PYTHON ?= python3
 
@@ -25,7 +25,7 @@ wheels:
 gpu: export PYTHONPATH := $(GPU_SITE)
 gpu: export PATH := $(GPU_SITE)/bin:$(PATH)
 gpu: gpu-site
-	$(PYTHON) -m pytest -m gpu tests/test_gpu.py; tests=$$?; $(PYTHON) -m benchmarks.gpu $(FLAGS) && exit $$tests
+	$(PYTHON) -m pytest --numprocesses 6 -m gpu tests/test_gpu.py; tests=$$?; $(PYTHON) -m benchmarks.gpu $(FLAGS) && exit $$tests
 
 gpu-site:
 	rm -rf build

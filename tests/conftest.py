@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 from pathlib import Path
@@ -6,7 +7,8 @@ os.environ["OMP_NUM_THREADS"] = "1"  # tiny models gain nothing from more, and f
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 import pytest
-from commands import bow, fairseq, write_lines
+from commands import Result, bow, fairseq, write_lines
+from filelock import FileLock
 from hypothesis import settings
 
 from bow_fairseq.training.travel_phrases import travel_phrases
@@ -61,8 +63,12 @@ def checkpoint(data, trained):
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     """The demo's folder and what it printed."""
-    folder = tmp_path_factory.mktemp("demo")
-    return folder, bow("demo", "--out", folder)
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base  # so that they share it
+    with FileLock(base / "demo.lock"):
+        if not (base / "demo.json").exists():
+            (base / "demo.json").write_text(json.dumps(vars(bow("demo", "--out", base / "demo"))))
+    return base / "demo", Result(**json.loads((base / "demo.json").read_text()))
 
 
 @pytest.fixture(scope="session")

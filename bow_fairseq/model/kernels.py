@@ -52,6 +52,25 @@ def _errors(  # type: ignore[no-untyped-def]
         tl.store(row + words, tl.where(counted, errors, 0.0), words < WORDS)
 
 
+@triton.jit
+def _maxima(scores, out, WORDS: tl.constexpr, SIZE: tl.constexpr, BLOCKS: tl.constexpr):  # type: ignore[no-untyped-def]
+    token, count = tl.program_id(0).to(tl.int64), tl.cdiv(WORDS, SIZE)
+    blocks = tl.program_id(1) * BLOCKS + tl.arange(0, BLOCKS)
+    words = blocks[:, None] * SIZE + tl.arange(0, SIZE)[None, :]
+    own = tl.load(scores + token * WORDS + words, words < WORDS, float("-inf"))
+    tl.store(out + token * count + blocks, tl.max(own, 1), blocks < count)
+
+
+def block_maxima(scores: Tensor, size: int) -> Tensor:
+    """Of each `size` contiguous scores, and of the rest."""
+    words, blocks = scores.size(-1), max(1, _LONGEST_BLOCK // size)
+    out = scores.new_empty(*scores.shape[:-1], triton.cdiv(words, size))
+    with torch.cuda.device_of(scores):
+        grid = scores.numel() // words, triton.cdiv(out.size(-1), blocks)
+        _maxima[grid](scores, out, words, size, blocks, num_warps=8)
+    return out
+
+
 def _sizes(scores: Tensor) -> dict[str, int]:
     block = min(_LONGEST_BLOCK, triton.next_power_of_2(scores.size(-1)))
     return {"WORDS": scores.size(-1), "BLOCK": block, "num_warps": max(1, block // 512)}

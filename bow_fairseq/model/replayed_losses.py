@@ -98,7 +98,8 @@ class ReplayedLosses:
         self, shapes: tuple[tuple[int, ...], ...], batch: tuple[Tensor, ...]
     ) -> _Step | None:
         if not len(self._losses):  # libraries set themselves up at first use, which is no graph
-            losses, weights = self._losses_of([each[:1] for each in batch])
+            with torch.random.fork_rng([batch[0].device] * batch[0].is_cuda):
+                losses, weights = self._losses_of([each[:1] for each in batch])
             self._losses, self._loss_gradients = torch.ones_like(losses), torch.ones_like(losses)
             self._differentiate(losses, weights)
         if (

@@ -12,7 +12,7 @@ from ..symbols import EOS, PAD, UNK
 from . import graphs
 from .constraints import Constraints, Demands
 from .ensemble import Decoding, Ensemble, default_length_limit
-from .hardware import keeps_shapes
+from .hardware import keeps_shapes, runs_triton
 from .hypotheses import History, Hypotheses
 from .network import Started
 
@@ -47,10 +47,7 @@ def best_extensions(
     """
     sentences, beams, words = scores.shape
     size = _BLOCK["cpu" if scores.is_cpu else "other"]
-    whole = words - words % size
-    maxima = scores[..., :whole].view(sentences, beams, whole // size, size).amax(-1)
-    if whole < words:
-        maxima = torch.cat([maxima, scores[..., whole:].amax(-1, keepdim=True)], -1)
+    maxima = _block_maxima(scores, size)
     if must_end is not None:
         maxima[..., 1:].masked_fill_(must_end[:, None, None], -math.inf)
         maxima[..., 0] = torch.where(must_end[:, None], scores[..., EOS], maxima[..., 0])
@@ -69,6 +66,16 @@ def best_extensions(
     )
     places = places.gather(1, where)
     return best, places // words, places % words
+
+
+def _block_maxima(scores: Tensor, size: int) -> Tensor:
+    if runs_triton(scores):
+        from . import kernels
+
+        return kernels.block_maxima(scores, size)
+    blocks, rest = divmod(scores.size(2), size)
+    maxima = scores[..., : blocks * size].unflatten(2, (blocks, size)).amax(-1)
+    return torch.cat([maxima, scores[..., -rest:].amax(-1, keepdim=True)], -1) if rest else maxima
 
 
 class Beams:

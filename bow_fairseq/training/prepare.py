@@ -110,9 +110,9 @@ def prepare(
     for source, target in (reading.rows(Pair("", 0, *pair)) for pair in back_translated):
         if 1 < len(source) < LONGEST_PAIR and len(target) <= LONGEST_PAIR:
             made_up.append([[BOS, *source], target])  # tagged, so that real text reads as real
-    kept = KeptCorpus(reading.conventions, init.memory if init else None, stage.memory)
+    kept = KeptCorpus(tokenizers, reading.conventions, init.memory if init else None, stage.memory)
     counts = _binarise(stage, surveys, bad, reading, kept, most_validation_tokens(effort()), folder)
-    kept.save(tokenizers, folder / workplace.DATA)
+    kept.save(folder / workplace.DATA)
     network = init.network.config if init else None
     plan = replace(
         Plan.choose(counts[0], effort(), network, copying, stage.memory), made_up_pairs=len(made_up)
@@ -173,10 +173,6 @@ def _binarise(
 
         for rows in reading.made_up:
             write("train", rows)
-        barred = _barred(stage, surveys)
-        for source, rows in kept.rehearsed(surveys[0].pairs):
-            if key_of(source) not in barred:
-                write("train", rows)
         reasons.write("data\tline\treason\tfile\n")
         for origin, pair, split, reason in _routed(stage, surveys, bad):
             stage.clock.require_time_to_train()
@@ -201,6 +197,10 @@ def _binarise(
                 write(split, rows)
             if split == "valid":
                 validation.write(f"{pair.source}\n{pair.target}\n")
+        barred = _barred(stage, surveys)
+        for source, rows in kept.rehearsed():
+            if key_of(source) not in barred:
+                write("train", rows)
     _require_pairs(stage, pairs, left_out)
     words, validated = len(tokenizers[1].vocabulary), tokens["valid", "target"]
     size = CorpusSize(tokens["train", "source"], tokens["train", "target"], words, validated)

@@ -44,6 +44,7 @@ def test_translation_page_pictures_attention_and_bag(model, tmp_path):
     bow(
         "translate",
         model,
+        "--no-memory",
         "--html",
         tmp_path / "page.html",
         stdin=f"银行今天开门吗？\n\n{HOSTILE}\n",

@@ -188,6 +188,7 @@ scores = (9 * torch.randn(5, 75)).half()
 target = torch.tensor([74, 1, 0, 40, 2])
 exact = scores.double().requires_grad_()
 torch.testing.assert_close(kernels.normalisers(scores), exact.logsumexp(1).float())
+assert torch.equal(kernels.block_maxima(scores, 16), torch.stack([s.amax(1) for s in scores.split(16, 1)], 1))
 losses = [F.cross_entropy(exact, target, ignore_index=1, label_smoothing=s, reduction="sum") for s in (0.1, 0.0)]
 losses[0].backward()
 found = kernels.turn_into_errors(scores, target, 0.1 / 75, 0.9)

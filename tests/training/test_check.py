@@ -28,7 +28,13 @@ def sides(folder, sources, targets):
 def test_each_fault_is_named_with_its_file_and_line(tmp_path):
     pairs = list(CLEAN)
     faults = {
-        10: ((pairs[10][0], "Her passport and my umbrella cost ninety dollars."), Reason.MISMATCH),
+        10: (
+            (
+                pairs[10][0],
+                next(t for _, t in pairs[11:] if len({*t.split()} & {*pairs[10][1].split()}) < 2),
+            ),
+            Reason.MISMATCH,
+        ),
         20: ((pairs[20][1], pairs[20][1]), Reason.UNTRANSLATED),
         30: (pairs[30][::-1], Reason.SWAPPED),
         40: ((pairs[40][0], "Завтра мы поедем в банк на поезде."), Reason.LANGUAGE),
@@ -93,7 +99,7 @@ def test_train_leaves_out_a_short_slip_and_stops_at_a_long_one(tmp_path):
     rows = (tmp_path / "model" / "training" / "left-out.tsv").read_text().splitlines()
     lines = [int(row.split("\t")[1]) for row in rows if Reason.SLIPPED in row]
     assert set(range(305, 497)) <= set(lines) <= set(range(297, 505))
-    assert "too weak to use" in trained.err and "More time would help most" in trained.err
+    assert "reference: " in trained.err and "More time would help most" in trained.err
 
 
 def test_damage_in_real_text_is_found(corpora_folder, tmp_path):

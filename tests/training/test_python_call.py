@@ -121,7 +121,7 @@ def test_time_limit_leaves_room_for_validations_as_long_as_the_last(tmp_path, mo
         monitor = Monitor(clock, each, Reporter(None))
         monitor(Validated(1, 40, {"bleu": 7}))
         monitor(replace(step, updates=2))
-    assert limits.stop_time_hours * 3600 == pytest.approx(70 + 500 - 3 * 40, abs=10)
+    assert limits.stop_time_hours * 3600 == pytest.approx(70 + 500 - 4 * 40, abs=10)
     assert users.stop_time_hours == 0.01
 
 

@@ -132,7 +132,7 @@ def test_init_keeps_what_the_model_knew_and_learns_the_new_text(model, tmp_path)
     assert history(tmp_path / "tuned")[0]["nll_loss"] < 1
     lines = ["我们明天想去巴黎。", "银行今天开门吗？"]
     expected = ["We want to go to Rome tomorrow.", "Is the bank open today?"]
-    assert Translator.load(tmp_path / "tuned").translate(lines) == expected
+    assert Translator.load(tmp_path / "tuned", corpus_memory=False).translate(lines) == expected
 
 
 def test_training_stops_early_once_validation_stalls(tmp_path):

@@ -141,7 +141,7 @@ def test_a_lone_string_is_not_taken_for_lines(translator):
 
 def test_json_has_scores_alternatives_alignment_and_bags(model):
     lines = ["银行今天开门吗？", "", "".join(SOURCES[:9])]
-    out = bow("translate", model, "--json", "--nbest=7", stdin="\n".join(lines)).out
+    out = bow("translate", model, "--no-memory", "--json", "--nbest=7", stdin="\n".join(lines)).out
     short, empty, long = map(json.loads, out.splitlines())
     assert short["translation"] == short["nbest"][0]["text"] == "Is the bank open today?"
     scores = [alternative["score"] for alternative in short["nbest"]]

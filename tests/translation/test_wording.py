@@ -125,7 +125,9 @@ def test_a_term_takes_its_place_in_the_sentence(model):
 def test_a_terms_case_follows_the_sentence(model):
     assert (
         "museum"
-        in Translator.load(model, glossary=[("酒店", "Museum")]).translate(["酒店在哪里？"])[0]
+        in Translator.load(model, glossary=[("酒店", "Museum")]).translate(
+            ["请问，巴黎的酒店在哪里？"]
+        )[0]
     )
     assert (
         as_first_word("credit union", "Banks close.")
@@ -165,7 +167,7 @@ def test_exported_zip_holds_no_sentence_unless_asked(model, tmp_path):
 
 def test_fine_tuning_a_zip_keeps_and_rehearses_its_memory(model, tmp_path):
     bow("export", model, "--out", tmp_path / "start.zip", "--with-memory")
-    new = [(source, target.upper()) for source, target in TEST[:60]]
+    new = [(f"天气{'很' * n}好", f"It is {'very ' * n}fine") for n in range(60)]
     flags = "--train", tsv(tmp_path, new), "--epochs=1", "--out", tmp_path / "tuned"
     bow("train", "--init", tmp_path / "start.zip", *flags)
     before, after = (Model.load(each).memory.texts for each in (model, tmp_path / "tuned"))

@@ -16,6 +16,7 @@ def install() -> None:
     wrap(Trainer, "lr_step", _step_and_excuse_the_warm_up)
     wrap(utils, "clip_grad_norm_", _clip_on_the_gradients_device)
     wrap(Trainer, "clip_grad_norm", _fetch_the_norm_once)
+    wrap(Trainer, "_set_seed", _seed_the_devices_in_use)
     wrap(AMPOptimizer, "step", _unscale_once)
 
 
@@ -31,6 +32,15 @@ def _clip_on_the_gradients_device(
     if most > 0:
         torch._foreach_mul_(gradients, (most / (norm + 1e-6)).clamp_(max=1))
     return norm
+
+
+def _seed_the_devices_in_use(original: Any, trainer: Any) -> None:
+    # `torch.manual_seed` formats a stack trace for each kind of device that is absent: 1 ms a step.
+    if trainer.tpu:
+        return original(trainer)
+    seed = trainer.cfg.common.seed + trainer.get_num_updates()
+    torch.default_generator.manual_seed(seed)
+    return torch.cuda.manual_seed(seed) if trainer.cuda else None
 
 
 def _fetch_the_norm_once(original: Any, trainer: Any, most: float) -> Any:

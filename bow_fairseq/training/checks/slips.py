@@ -6,7 +6,7 @@ import numpy as np
 
 LARGEST_OFFSET = 100
 _BLOCK = 16  # lines
-_CORRELATION = 0.75  # of a translation's length with its source's
+_CORRELATION = 0.6  # of a translation's length with its source's; most corpora have more
 _MOST_EVIDENCE = 2.5  # nats, from one line
 _CHANGE = 18.0  # nats that a change of offset costs
 _BLOCKS_AT_ONCE = 2048
@@ -20,7 +20,8 @@ class Stretch(NamedTuple):
 
 def standardised(lengths: np.ndarray) -> np.ndarray:
     logs = np.log(lengths + 2, dtype=np.float32)
-    return (logs - logs.mean()) / (logs.std() + 1e-6)
+    filled = logs[lengths > 0] if lengths.any() else logs
+    return ((logs - filled.mean()) / (filled.std() + 1e-6)).clip(-4, 4)
 
 
 def evidence(source: np.ndarray, target: np.ndarray) -> np.ndarray:
