@@ -15,7 +15,8 @@ test: .venv/installed
 # For a GPU machine that has torch but no network: `make wheels` elsewhere, with the same Python
 # version, then `make gpu` there. That may be Python 3.12. Nothing is installed outside build/.
 GPU_PACKAGES := fairseq-fixed hydra-core omegaconf antlr4-python3-runtime bitarray cffi pycparser \
-  babel opencc rapidfuzz sentencepiece sentencex tensorboardX pytest-xdist execnet
+  babel opencc rapidfuzz sentencepiece sentencex tensorboardX pytest-xdist execnet \
+  starlette uvicorn python-multipart
 GPU_SITE := $(CURDIR)/build/gpu
 wheels gpu gpu-site: PYTHON ?= python3
 

@@ -47,16 +47,19 @@ setup(
     python_requires=">=3.14",
     packages=find_packages(include=["bow_fairseq*"]),
     py_modules=[STARTUP],
-    package_data={"": ["py.typed", "templates/*.jinja"]},
+    package_data={"": ["py.typed", "templates/*.jinja", "page/*"]},
     install_requires=[
         "babel>=2.19",
         "fairseq-fixed==0.12.3.1",  # the plugin patches its internals
         "filelock>=4.7",
         "jinja2>=3.1.6",
+        "lxml>=6.2",
+        "markdown-it-py>=4.4",
         "matplotlib>=3.11",
         "numpy>=2.6",
         "opencc>=1.4.2",
         "protobuf>=7.37",
+        "python-calamine>=0.12",
         "rapidfuzz>=4.1",
         "regex>=2027.1.3",
         "sacrebleu>=2.6",
@@ -68,7 +71,11 @@ setup(
         "torch>=2.16",
         "tqdm>=4.70",
     ],
-    extras_require={"ibm4": ["sil-thot>=3.5.4"], "paper": ["jieba>=0.42.1"]},
+    extras_require={
+        "ibm4": ["sil-thot>=3.5.4"],
+        "paper": ["jieba>=0.42.1"],
+        "serve": ["starlette>=1.11", "python-multipart>=0.0.38", "uvicorn>=0.59"],
+    },
     entry_points={"console_scripts": ["bow-fairseq = bow_fairseq.cli.main:main"]},
     cmdclass={"build_py": BuildWithStartupFiles},
 )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bow_fairseq.formats.corpus import Corpus
 from bow_fairseq.formats.pairs import read_pairs
+from bow_fairseq.formats.reading import Reading
 from bow_fairseq.training.checks.findings import Reason
 from bow_fairseq.training.checks.inspection import inspect
 
@@ -60,7 +61,7 @@ def main() -> None:
     pairs = list(read_pairs(args.files))
     kinds = damaged(pairs, [line for line, _ in read_pairs([args.foreign] * 2)])
     with tempfile.TemporaryDirectory() as scratch:
-        corpus, start = Corpus.of(pairs, "utf-8", Path(scratch)), time.perf_counter()
+        corpus, start = Corpus.of(pairs, Reading(), Path(scratch)), time.perf_counter()
         findings = inspect(corpus)
     print(f"{len(pairs):,} pairs in {time.perf_counter() - start:.1f} s", *findings.slips, sep="\n")
     found = Counter(kind for at, kind in kinds.items() if at in findings.suspects)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -12,6 +13,7 @@ from commands import PLUGIN, Result, refusal, write_lines
 from conftest import TEST, TINY, TRAINING
 from model.test_gpu_paths import BATCHES, SEARCHES, batch_for, by_the_equations, replayed, searched
 from reference import CONFIGS, EOS, random_network
+from serving import serving
 
 from bow_fairseq import Translator
 from bow_fairseq.model import hardware, search
@@ -156,6 +158,17 @@ def test_commands_use_the_gpu_unasked(tmp_path):
     literals = ["%(name)s", "https://example.org/a?b=1", "4711", "🙂"]
     found = translator.translate([f"{literal} {sources[0]}" for literal in literals])
     assert all(text.count(literal) == 1 for text, literal in zip(found, literals, strict=True))
+    worded = Translator.load(
+        model, memory=[(sources[0], "Stored.")], glossary=[("银行", "Sparkasse")]
+    )
+    banks = [source for source, _ in TEST if "银行" in source]
+    assert worded.translate(sources[:1]) == ["Stored."]
+    assert all("Sparkasse" in text for text in worded.translate(banks))
+    with serving(model, tmp_path) as service:
+        assert (
+            service.client.post("/translate", json={"q": sources}).json()["translatedText"] == gpu
+        )
+        assert "/dev/nvidia-uvm" in Path(f"/proc/{service.process.pid}/maps").read_text()
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(translator.translate, [sources] * 8)) == [gpu] * 8
 

@@ -53,6 +53,17 @@ def _reading() -> ArgumentParser:
     return flags
 
 
+def _pairing() -> ArgumentParser:
+    flags = _reading()
+    flags.add_argument(
+        "--languages",
+        nargs=2,
+        metavar=("SRC", "TGT"),
+        help="tags such as en and pt-BR, where a file does not say",
+    )
+    return flags
+
+
 def _computing() -> ArgumentParser:
     flags = _Parser(add_help=False)
     flags.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
@@ -66,8 +77,17 @@ def _add_budget(add: Callable[..., Any]) -> None:
     add("--seed", type=_number(int, -1), default=1, metavar="N", help="(default: 1)")
 
 
+def _add_translator(add: Callable[..., Any]) -> None:
+    add("model", type=Path, metavar="MODEL", help="or a SYSTEM from `variants train`")
+    add("--rule", choices=RULES, help=f"for a SYSTEM (default: {RULES[0]})")
+    add("--memory", help="past translations, which outrank the corpus; repeat it for more", **_PAIR)
+    add("--glossary", type=Path, metavar="FILE", help="terms and their translations")
+    add("--no-memory", action="store_true", help="do not use the corpus that the model keeps")
+    add("--fast", action="store_true", help="int8 and a shortlist of words: nearly exact")
+
+
 def _parser() -> ArgumentParser:
-    reading, computing = _reading(), _computing()
+    reading, computing = _pairing(), _computing()
     parser: ArgumentParser = _Parser(
         prog="bow-fairseq", description="Train a translator from raw text, use it and judge it."
     )
@@ -104,9 +124,13 @@ def _parser() -> ArgumentParser:
     add("--init", type=Path, metavar="MODEL", help="fine-tune this model")
     add("--no-memory", action="store_true", help="keep no sentences in the model, and use none")
 
-    add = command("translate", "write one translation for each line", reading, computing)
-    add("model", type=Path, metavar="MODEL", help="or a SYSTEM from `variants train`")
-    add("--rule", choices=RULES, help=f"for a SYSTEM (default: {RULES[0]})")
+    add = command(
+        "translate",
+        "translate lines of text, or a PO, XLIFF, subtitle, Markdown or HTML file",
+        reading,
+        computing,
+    )
+    _add_translator(add)
     add("-i", "--input", type=Path, default="-", metavar="FILE", help="(default: standard input)")
     add("-o", "--output", type=Path, default="-", metavar="FILE", help="(default: standard output)")
     add("--beam", type=_number(int, 0), default=5, metavar="N", help="(default: 5)")
@@ -116,14 +140,17 @@ def _parser() -> ArgumentParser:
     add(
         "--nbest", type=_number(int, 0), default=1, metavar="N", help="N alternatives, between tabs"
     )
-    add("--memory", help="past translations, which outrank the corpus; repeat it for more", **_PAIR)
-    add("--glossary", type=Path, metavar="FILE", help="terms and their translations")
-    add("--no-memory", action="store_true", help="do not use the corpus that the model keeps")
-    add("--fast", action="store_true", help="int8 and a shortlist of words: nearly exact")
     add("--json", action="store_true", help="a JSON object a line: scores, alignment and bags")
     add("--html", type=Path, metavar="FILE", help="also picture attention and bags on a page")
 
-    add = command("score", "judge translations against references", reading)
+    add = command("serve", "answer LibreTranslate's clients, and show a page", reading, computing)
+    _add_translator(add)
+    add("--host", default="127.0.0.1", help="any but a loopback address needs a key")
+    add("--port", type=_number(int, -1, 65535), default=5000, metavar="N", help="(default: 5000)")
+    add("--api-key", metavar="KEY", help="better given in BOW_FAIRSEQ_API_KEY, which no one sees")
+    add("--corrections", type=Path, metavar="FILE", help="(default: MODEL.corrections.jsonl)")
+
+    add = command("score", "judge translations against references", _reading())
     add("hypotheses", type=Path, nargs="+", metavar="HYP", help="the first is the baseline")
     add("--ref", type=Path, nargs="+", action="extend", required=True, help="text or NIST sets")
     add("--source", type=Path, metavar="SRC", help="to count the literals kept, and for the page")
@@ -163,7 +190,10 @@ def _add_variants(parser: ArgumentParser) -> None:
 
     def command(name: str, summary: str, *parents: ArgumentParser) -> Any:
         own = commands.add_parser(
-            name, help=summary, description=summary, parents=[_reading(), *parents]
+            name,
+            help=summary,
+            description=summary,
+            parents=[_pairing() if parents else _reading(), *parents],
         )
         own.set_defaults(command=f"variants.{name}")
         return own.add_argument

@@ -2,22 +2,22 @@
 
 from argparse import Namespace
 from collections import Counter
-from itertools import chain
 from typing import Any
 
 from ..files.reading import STANDARD_STREAM
 from ..training.checks.findings import Findings, Suspect
 from ..training.checks.inspection import inspect
-from .files import guard, json_line, opening_corpora
+from .files import guard, json_line, opening_corpora, say
 
 _PRINTED, _PICTURED = 5, 300  # for each reason
 _LONGEST_QUOTE = 60
 
 
 def run(args: Namespace) -> None:
-    guard([args.html, STANDARD_STREAM], [*chain(*args.train, *args.valid or ())])
-    with opening_corpora(args.encoding) as corpus_of:
-        findings = inspect(corpus_of(args.train), args.valid and corpus_of(args.valid))
+    with opening_corpora(args.encoding, args.languages) as corpus_of:
+        train, valid = corpus_of(args.train), corpus_of(args.valid or ())
+        guard([args.html, STANDARD_STREAM], [*train.paths, *valid.paths])
+        findings = inspect(train, valid, say=say)
     if args.html:
         from ..evaluation.pages import write_page
 

@@ -5,12 +5,15 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..files.destinations import check_destinations
 from ..files.privacy import withheld_from, withhold
 from ..formats.corpus import Corpus
+from ..formats.languages import Languages
+from ..formats.reading import Reading
 from ..storage.headers import require_not_stored
 
 # JSON may leave these bare, but some readers break lines at them.
@@ -31,12 +34,18 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def opening_corpora(encoding: str) -> Iterator[Callable[[Sequence[Sequence[Path]]], Corpus]]:
+def opening_corpora(
+    encoding: str, languages: Sequence[str] | None
+) -> Iterator[Callable[..., Corpus]]:
     """Yield a function that makes one corpus of the files after each repetition of a flag."""
+    reading = Reading(encoding, Languages.given(languages), say)
     with tempfile.TemporaryDirectory() as scratch:
-        yield lambda given: Corpus.joined(
-            Corpus.of(paths, encoding, Path(scratch), say) for paths in given
-        )
+
+        def corpus_of(given: Sequence[Sequence[Path]], lone_cells: bool = False) -> Corpus:
+            own = replace(reading, lone_cells=lone_cells)
+            return Corpus.joined(Corpus.of(paths, own, Path(scratch)) for paths in given)
+
+        yield corpus_of
 
 
 def json_line(content: Any) -> str:

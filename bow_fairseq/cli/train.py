@@ -63,7 +63,7 @@ class Terminal:
 
 def run(args: Namespace) -> None:
     with (
-        opening_corpora(args.encoding) as corpus_of,
+        opening_corpora(args.encoding, args.languages) as corpus_of,
         tempfile.TemporaryDirectory() as scratch,
         closing(Terminal()) as terminal,
     ):

@@ -1,44 +1,35 @@
 """`bow-fairseq translate`."""
 
 from argparse import Namespace
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
 from ..errors import UserError
-from ..files.reading import is_live
+from ..files.reading import is_live, read_document
 from ..files.streaming import windows, with_pauses
-from ..files.writing import writing
-from ..formats.documents import LINES, Document, format_of
+from ..files.writing import writing, writing_bytes
+from ..formats.documents import Document
+from ..formats.kinds import LINES, drafter_of, format_of
+from ..formats.reading import Filled
 from ..translation.results import Translation
-from ..translation.translator import Translator
+from ..translation.translator import Translator, load_model
+from ..translation.whole_documents import opened
+from ..translation.wording import Wording
 from .files import guard, json_line, opening_corpora, say
 from .tally import Tally
 
 LINES_PICTURED = 200
 PARTS_PICTURED = 10
+_LINES_NAMED = 20
 
 
 def run(args: Namespace) -> None:
-    wording = [*chain(*args.memory or ()), args.glossary]
-    guard(
-        [args.output, args.html],
-        [args.input, *wording, args.model if args.model.is_file() else None],
-    )
-    if format_of(args.output) != LINES and (args.json or args.nbest > 1):
-        raise UserError(f"{args.output} would be a NIST set, which holds no --json or --nbest")
-    with opening_corpora(args.encoding) as corpus_of:
-        translator = Translator.load(
-            args.model, args.device, fast=args.fast, rule=args.rule, glossary=args.glossary,
-            memory=args.memory and corpus_of(args.memory), corpus_memory=not args.no_memory,
-            encoding=args.encoding,
-        )  # fmt: skip
-    document, live = Document.open(args.input, args.encoding), is_live(args.input)
-    write, seen = document.writer_for(args.output), _Seen(LINES_PICTURED if args.html else 0)
-    segments = with_pauses(document.segments()) if live else document.segments()
-    with writing(args.output) as output:
-        for line in write(_translated(translator, segments, args, seen)):
-            print(line, file=output, flush=live)
+    guard([args.output, args.html], [args.input])
+    translate = _translate_document if drafter_of(args.input) else _translate_lines
+    seen = _Seen(LINES_PICTURED if args.html else 0)
+    translate(translator_for(args, [args.output, args.html]), args, seen)
     seen.tally.report()
     if seen.warned:
         say(
@@ -47,6 +38,52 @@ def run(args: Namespace) -> None:
         )
     if args.html:
         write_pictures(args.html, seen.pictured, seen.total)
+
+
+def translator_for(args: Namespace, outputs: Sequence[Path | None]) -> Translator:
+    """With the user's wording, which `outputs` must neither replace nor expose."""
+    model = load_model(args.model, not args.no_memory, args.languages)
+    with opening_corpora(args.encoding, model.languages) as corpus_of:
+        memory = corpus_of(args.memory or ())
+        glossary = corpus_of([[args.glossary]] if args.glossary else (), lone_cells=True)
+        guard(
+            outputs, [*memory.paths, *glossary.paths, args.model if args.model.is_file() else None]
+        )
+        deque(memory.counted(say), maxlen=0)
+        wording_for = partial(Wording, pairs=memory, glossary=list(glossary.texts()))
+        return Translator(model, args.device, args.fast, args.rule, wording_for)
+
+
+def _translate_lines(translator: Translator, args: Namespace, seen: "_Seen") -> None:
+    if format_of(args.output) != LINES and (args.json or args.nbest > 1):
+        raise UserError(f"{args.output} would be a NIST set, which holds no --json or --nbest")
+    document, live = Document.open(args.input, args.encoding), is_live(args.input)
+    write = document.writer_for(args.output)
+    segments = with_pauses(document.segments()) if live else document.segments()
+    with writing(args.output) as output:
+        for line in write(_translated(translator, segments, args, seen)):
+            print(line, file=output, flush=live)
+
+
+def _translate_document(translator: Translator, args: Namespace, seen: "_Seen") -> None:
+    """With --json or --nbest, its texts are given back as lines."""
+    as_lines = args.json or args.nbest > 1
+    if drafter_of(args.output) not in (None, None if as_lines else drafter_of(args.input)):
+        raise UserError(f"{args.output} would not hold what its name says; give it another suffix")
+    draft, translator = opened(read_document(args.input), args.input, translator, args.encoding)
+    lines = list(_translated(translator, draft.texts, args, seen))
+    filled = (
+        Filled("".join(f"{line}\n" for line in lines).encode()) if as_lines else draft.filled(lines)
+    )
+    with writing_bytes(args.output) as output:
+        output.write(filled.content)
+    say(f"Translated {len(lines):,} texts, with {len(draft.known):,} of the file's own as a memory")
+    if filled.unfilled:
+        places = ", ".join(map(str, filled.unfilled[:_LINES_NAMED]))
+        say(
+            f"{len(filled.unfilled):,} are left as they were, since their translations would "
+            f"break the file; at lines {places}"
+        )
 
 
 class _Seen:

@@ -16,6 +16,7 @@ from ..errors import UserError
 from .compression import unpacked
 
 LONGEST_LINE = 1_000_000  # characters
+LARGEST_DOCUMENT = 2**28  # bytes, of a format that is read whole
 STANDARD_STREAM = Path("-")
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 
@@ -67,6 +68,21 @@ def _open_bytes(path: Path) -> Any:
     return open(sys.stdin.fileno() if standard else path, "rb", closefd=not standard)
 
 
+@contextmanager
+def reading_bytes(path: Path) -> Iterator[Any]:
+    """A file, unpacked by its name."""
+    with _complaining(path), _open_bytes(path) as raw, unpacked(raw, path) as data:
+        yield data
+
+
+def read_document(path: Path) -> bytes:
+    with reading_bytes(path) as file:
+        content = file.read(LARGEST_DOCUMENT + 1)
+    if len(content) > LARGEST_DOCUMENT:
+        raise UserError(f"{name_of(path)} has over {LARGEST_DOCUMENT >> 20} MiB; split it")
+    return content
+
+
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     """Stream a file's lines, unpacked by its name. A byte-order mark wins over `encoding`.
 
@@ -76,7 +92,7 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
         "".encode(encoding)
     except LookupError:
         raise UserError(f"unknown encoding {encoding!r}; try utf-8, gb18030 or utf-16") from None
-    with _complaining(path), _open_bytes(path) as raw, unpacked(raw, path) as data:
+    with reading_bytes(path) as data:
         marked = json.detect_encoding(data.peek(4))
         encoding = marked if marked in _MARKED else encoding
         stream = io.TextIOWrapper(data, encoding, "bow_fairseq.mark", newline="\n")

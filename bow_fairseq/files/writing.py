@@ -96,8 +96,8 @@ def descriptor_of(path: Path) -> int | None:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[IO[str]]:
-    """A user's output, in UTF-8 and packed by its name. A stream or device is written in place."""
+def writing_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """A user's output, packed by its name. A stream or device is written in place."""
     with ExitStack() as stack:
         if (descriptor := descriptor_of(path)) is not None:
             raw = stack.enter_context(open(descriptor, "wb", closefd=False))
@@ -105,6 +105,14 @@ def writing(path: Path) -> Iterator[IO[str]]:
             raw = stack.enter_context(path.open("wb"))
         else:
             raw = stack.enter_context(stack.enter_context(replacing_alone(path)).open("wb"))
-        data = stack.enter_context(unpacked(raw, path, "wb"))
-        # A file's name, which a page may show, need not be Unicode.
-        yield stack.enter_context(io.TextIOWrapper(data, "utf-8", "replace", newline="\n"))
+        yield stack.enter_context(unpacked(raw, path, "wb"))
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[str]]:
+    # A file's name, which a page may show, need not be Unicode.
+    with (
+        writing_bytes(path) as data,
+        io.TextIOWrapper(data, "utf-8", "replace", newline="\n") as text,
+    ):
+        yield text

@@ -1,4 +1,4 @@
-"""The one place where a file's format is chosen."""
+"""One language's text: plain lines, or the segments of a NIST set."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,28 +7,12 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import UserError
-from ..files.compression import kind_of
 from ..files.reading import name_of, read_lines
 from . import nist
+from .kinds import LINES, NIST, format_of
 from .tables import looks_like_a_table
 
-LINES, NIST, FOREIGN = "lines", "NIST", "foreign"
 _TELLING_LINES = 50
-_FORMATS = {
-    **dict.fromkeys((".sgm", ".sgml", ".xml"), NIST),
-    **dict.fromkeys((".tmx", ".xlf", ".xliff", ".xlsx", ".xls", ".ods", ".docx", ".odt"), FOREIGN),
-    **dict.fromkeys((".pdf", ".zip", ".7z", ".tar", ".tgz"), FOREIGN),
-}
-
-
-def format_of(path: Path) -> str:
-    found = _FORMATS.get(kind_of(path), LINES)
-    if found == FOREIGN:
-        raise UserError(
-            f"{path}: {kind_of(path)} files are neither read nor written; use text with a "
-            "sentence a line, a TSV or CSV of pairs, or a NIST set"
-        )
-    return found
 
 
 @dataclass(frozen=True)

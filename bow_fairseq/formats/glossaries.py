@@ -1,16 +1,12 @@
 """A glossary's entries: a corpus in which a term may lack its translation."""
 
-import os
+from dataclasses import replace
 from pathlib import Path
 
 from .corpus import Corpus, GivenCorpus
-from .tables import read_table
+from .reading import Reading
 
 
-def read_glossary(given: GivenCorpus, encoding: str, scratch: Path) -> list[tuple[str, str]]:
+def read_glossary(given: GivenCorpus, reading: Reading, scratch: Path) -> list[tuple[str, str]]:
     """A term that stands alone on its line has an empty translation."""
-    if not isinstance(given, str | os.PathLike):
-        return list(Corpus.of(given, encoding, scratch).texts())
-    return [
-        pair[1:] for pair in read_table(Path(given), encoding, lambda note: None, lone_cells=True)
-    ]
+    return list(Corpus.of(given, replace(reading, lone_cells=True), scratch).texts())

@@ -1,42 +1,37 @@
 """Pairs of source and target, from one file or two of any format."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
 
 from ..errors import UserError
 from ..files.reading import aligned, require_equal_counts
-from .documents import NIST, Document, format_of
+from .documents import Document
+from .kinds import NIST, format_of, reader_of
 from .nist import in_order
+from .reading import Pairs, Reading
 from .tables import read_table
 
 _ADVICE = ". `bow-fairseq check` finds where they part"
+_PLAINLY = Reading()
 
 
-def numbered_pairs(
-    paths: Sequence[Path],
-    encoding: str = "utf-8",
-    say: Callable[[str], None] = lambda note: None,
-    padded: bool = False,
-) -> Iterator[tuple[int, str, str]]:
-    """Stream each pair's line, source and target, trimmed of white space.
-
-    Files of unequal length are refused, unless the shorter is to be `padded` with blank lines.
-    """
+def numbered_pairs(paths: Sequence[Path], reading: Reading = _PLAINLY) -> Pairs:
+    """Stream each pair's line, source and target, trimmed of white space."""
     if len(paths) not in (1, 2):
         raise UserError("a corpus is two aligned files, or one file of pairs")
-    if len(paths) == 1 and format_of(paths[0]) != NIST:
-        yield from read_table(paths[0], encoding, say)
+    if len(paths) == 1 and ((reader := reader_of(paths[0])) or format_of(paths[0]) != NIST):
+        yield from (reader or read_table)(paths[0], reading)
         return
     both = [paths[0], paths[-1]]
-    sides = _sides(*(Document.open(path, encoding) for path in both))
-    lines = zip_longest(*sides, fillvalue="") if padded else aligned(both, sides, _ADVICE)
+    sides = _sides(*(Document.open(path, reading.encoding) for path in both))
+    lines = zip_longest(*sides, fillvalue="") if reading.padded else aligned(both, sides, _ADVICE)
     for line, (source, target) in enumerate(lines, 1):
         yield line, source.strip(), target.strip()
 
 
 def read_pairs(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[tuple[str, str]]:
-    return ((source, target) for _, source, target in numbered_pairs(paths, encoding))
+    return ((source, target) for _, source, target in numbered_pairs(paths, Reading(encoding)))
 
 
 def _sides(source: Document, target: Document) -> list[Iterable[str]]:

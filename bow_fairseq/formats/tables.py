@@ -12,7 +12,8 @@ from pathlib import Path
 from ..errors import UserError
 from ..files.compression import kind_of
 from ..files.reading import can_reread, name_of, read_lines
-from .headings import is_heading, named_columns
+from .headings import is_heading, language_columns, named_columns
+from .reading import Pairs, Reading
 
 Record = tuple[int, list[str]]  # the line on which it starts, and its cells
 
@@ -22,41 +23,57 @@ _NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
 _KEY = re.compile(r"(?a)[\w./:#-]*(\d|\w[._/:]\w)[\w./:#-]*")
 
 
-def read_table(
-    path: Path, encoding: str, say: Callable[[str], None], lone_cells: bool = False
-) -> Iterator[tuple[int, str, str]]:
-    """Each pair's line, source and target. `say` is told of rows and columns that are skipped.
-    With `lone_cells`, a row may end after its source."""
+def read_table(path: Path, reading: Reading) -> Pairs:
     name = name_of(path)
-    with _rereading(path, encoding) as lines:
+    with _rereading(path, reading.encoding) as lines:
         is_csv = kind_of(path) == ".csv"
         delimiter = _delimiter(list(islice(lines(), _FIRST_ROWS))) if is_csv else "\t"
         quoted = delimiter != "\t" or _quoted_by_a_program(lines())
-        records = _records(lines(), delimiter, quoted, name)
-        first = list(islice(records, _FIRST_ROWS))
-        skipped, heading = _opening(first)
-        skipped *= bool(heading) or not lone_cells
-        rows = [cells for _, cells in first[skipped:] if any(cells)]
-        widths = Counter(sorted(map(len, rows))).most_common(1)
-        width = max(2, len(heading), *(usual for usual, _ in widths))
-        source, target = named_columns(heading) or _text_columns(rows, width)
-        if skipped:
-            say(f"{name}: line {first[skipped - 1][0]} ends a title or header, which is skipped")
-        if any(cell for row in rows for i, cell in enumerate(row) if i not in (source, target)):
-            say(f"{name}: column {source + 1} is read as the source, {target + 1} as the target")
-        for line, cells in chain(first[skipped:], records):
-            if not any(cells):
-                yield line, "", ""
-            elif lone_cells and len(cells) == source + 1 <= target:
-                yield line, cells[source], ""
-            elif len(cells) <= max(source, target) or any(cells[width:]):
-                raise UserError(
-                    f"{name}, line {line}: expected {width} columns, between "
-                    f"{'tabs' if delimiter == '\t' else repr(delimiter)}, but found {len(cells)} "
-                    "column(s); mend the line, or give two aligned files"
-                )
-            else:
-                yield line, cells[source], cells[target]
+        between = f", between {'tabs' if delimiter == '\t' else repr(delimiter)},"
+        yield from pairs_in(
+            _records(lines(), delimiter, quoted, name), name, reading, between=between
+        )
+
+
+def pairs_in(
+    records: Iterator[Record],
+    name: str,
+    reading: Reading,
+    keys: Sequence[str] = (),
+    between: str = ",",
+) -> Pairs:
+    """`keys`, which are known once the first record is read, take a header's place."""
+    first = list(islice(records, _FIRST_ROWS))
+    skipped, heading = (0, list(keys)) if keys else _opening(first)
+    skipped *= bool(heading) or not reading.lone_cells
+    rows = [cells for _, cells in first[skipped:] if any(cells)]
+    widths = Counter(sorted(map(len, rows))).most_common(1)
+    width = max(2, len(heading), *(usual for usual, _ in widths))
+    source, target = (
+        named_columns(heading)
+        or language_columns(heading, name, reading)
+        or _text_columns(rows, width)
+    )
+    if skipped:
+        reading.say(
+            f"{name}: line {first[skipped - 1][0]} ends a title or header, which is skipped"
+        )
+    if any(cell for row in rows for i, cell in enumerate(row) if i not in (source, target)):
+        reading.say(
+            f"{name}: column {source + 1} is read as the source, {target + 1} as the target"
+        )
+    for line, cells in chain(first[skipped:], records):
+        if not any(cells):
+            yield line, "", ""
+        elif reading.lone_cells and len(cells) == source + 1 <= target:
+            yield line, cells[source], ""
+        elif len(cells) <= max(source, target) or any(cells[width:]):
+            raise UserError(
+                f"{name}, line {line}: expected {width} columns{between} but found {len(cells)} "
+                "column(s); mend the line, or give two aligned files"
+            )
+        else:
+            yield line, cells[source], cells[target]
 
 
 def looks_like_a_table(path: Path, lines: Sequence[str]) -> bool:

@@ -11,8 +11,8 @@ _NETWORK_ADDED = {
     5: {"share_all_embeddings": False, "bow_copy": False, "bow_memory": False},
 }
 _PLAN_ADDED = {2: {"sampled_words": 0, "weight_decay": 0.05}, 4: {"bag_weight": 1.0}}
-_MODEL_ADDED = {
-    5: {"word_breaks": True, "conventions": None}
+_MODEL_ADDED: dict[int, Any] = {
+    5: {"word_breaks": True, "conventions": None, "languages": []}
     | {"whole_lines": None, "consults_corpus": True, "reuses_corpus": True, "length_penalty": 1.0}
 }
 

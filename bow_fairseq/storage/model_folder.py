@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..errors import UserError
 from ..files.writing import replacing
+from ..formats.languages import Languages
 from ..memory.store import Memory
 from ..model.config import NetworkConfig
 from ..model.network import Network
@@ -28,7 +29,7 @@ from .model_zip import as_folder
 
 WEIGHTS = "weights.safetensors"
 SIDES = ("source", "target")
-_CHOICES = ("whole_lines", "consults_corpus", "reuses_corpus", "length_penalty")
+_CHOICES = ("whole_lines", "consults_corpus", "reuses_corpus", "length_penalty", "languages")
 
 
 def dictionary_path(folder: Path, side: str) -> Path:
@@ -77,6 +78,7 @@ class Model:
     consults_corpus: bool = True  # for neighbours; validation may show that they do not pay
     reuses_corpus: bool = True  # for a sentence that stands in it; likewise
     length_penalty: float = 1.0
+    languages: Languages = Languages()
 
     @cached_property
     def working_conventions(self) -> Conventions:
@@ -119,6 +121,7 @@ class Model:
             model = cls.assemble(NetworkConfig(**config["network"]), weights, *tokenizers)
             conventions = config["conventions"] and Conventions(**config["conventions"])
             choices = {name: config[name] for name in _CHOICES}
+            choices["languages"] = Languages(*config["languages"])
         except (safetensors.SafetensorError, OSError, LookupError, TypeError, RuntimeError):
             raise UserError(
                 f"{folder}: {WEIGHTS} is missing, cut off, or does not fit {CONFIG}; "

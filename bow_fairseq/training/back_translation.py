@@ -12,6 +12,7 @@ import torch
 from ..errors import UserError
 from ..files.writing import replacing
 from ..formats.corpus import Corpus
+from ..formats.reading import Reading
 from ..translation.translator import Translator
 from .children import Job, run_side_by_side
 from .clock import Clock
@@ -36,7 +37,7 @@ def back_translated(
         held_out = validation_pairs(stage, surveys)
         lines = _drawn(stage, {key_of(target) for _, target in held_out}, surveys[0].pairs)
         reporter.say("Training both directions on the pairs alone")
-        _train_both_ways(stage, Corpus.of(held_out, "utf-8", folder), folder, reporter)
+        _train_both_ways(stage, Corpus.of(held_out, Reading(), folder), folder, reporter)
         clock = Clock(stage.clock.minutes and _TRANSLATING * stage.clock.minutes)
         with replacing(folder / _PAIRS) as draft, draft.open("w", encoding="ascii") as file:
             pairs = _translated(lines, Translator.load(folder / _REVERSE, stage.device), clock)

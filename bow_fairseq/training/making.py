@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import UserError
+from ..formats.languages import Languages
 from ..model.hardware import choose_device
 from ..storage.headers import MODEL
 from ..storage.model_folder import WEIGHTS, Model
@@ -35,7 +36,7 @@ def make_model(stage: Stage, report: Report) -> None:
     reporter, device = Reporter(report), choose_device(stage.device)
     run, budget = Run(stage.out, MODEL), {"minutes": stage.clock.minutes, "epochs": stage.epochs}
     run.require_room()
-    surveys = [Survey.of(corpus) for corpus in (stage.train, stage.valid) if corpus]
+    surveys = [Survey.of(corpus, reporter.say) for corpus in (stage.train, stage.valid) if corpus]
     init = Model.load(stage.init) if stage.init else None
     with run.claimed(_identity(stage, surveys)):
         before = run.finished.get("training", {})
@@ -61,6 +62,10 @@ def make_model(stage: Stage, report: Report) -> None:
 
         plain = Model.load(run.folder / PLAIN) if stage.monolingual else None
         model = fit(stage, prepared, init, plain, device, run.folder, reporter)
+        model = replace(
+            model,
+            languages=stage.train.languages.filled_from(init.languages if init else Languages()),
+        )
         model.training.update(budget=budget, seed=stage.seed, pairs=prepared.pairs["train"])
         _draw(run)
         model.save(stage.out)

@@ -11,6 +11,7 @@ import torch
 
 from ..errors import UserError
 from ..formats.corpus import Corpus
+from ..formats.reading import Reading
 from ..model.hardware import choose_device
 from ..storage.headers import SYSTEM, write_json
 from ..storage.system_folder import FORMAT_VERSION, SELECTOR_FOLDER, engine_folder
@@ -56,7 +57,7 @@ def make_system(order: SystemOrder, report: Report) -> None:
         run.record()
         unseen = {key_of(source) for source, _ in tuning}
         _tell_of_overlap(order, unseen, report)
-        checks = Corpus.of(_spread(tuning, _VALIDATION_PAIRS), "utf-8", order.scratch)
+        checks = Corpus.of(_spread(tuning, _VALIDATION_PAIRS), Reading(), order.scratch)
         stages = _stages(order, members, checks, unseen, minutes)
         found = _train_engines(lanes, stages, [source for source, _ in tuning], report)
         selector = fit_selector(

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from ..files.privacy import withheld_from
 from ..formats.corpus import Corpus, File, GivenCorpus
+from ..formats.languages import Languages
+from ..formats.reading import Reading
 from ..storage.headers import readable_parts
 from .children import Job, run_side_by_side
 from .clock import Clock
@@ -22,6 +24,7 @@ def train(
     out: File,
     *,
     valid: GivenCorpus | None = None,
+    languages: Sequence[str] | None = None,
     monolingual: File | Iterable[str] | None = None,
     minutes: float | None = None,
     epochs: int | None = None,
@@ -46,8 +49,9 @@ def train(
     if isinstance(fairseq_flags, str):
         raise TypeError("expected a list of flags, not one string")
     with tempfile.TemporaryDirectory() as scratch:
-        pairs = Corpus.of(train, encoding, Path(scratch), say)
-        held_out = None if valid is None else Corpus.of(valid, encoding, Path(scratch), say)
+        reading = Reading(encoding, Languages.given(languages), say)
+        pairs = Corpus.of(train, reading, Path(scratch))
+        held_out = None if valid is None else Corpus.of(valid, reading, Path(scratch))
         lines = (
             None if monolingual is None else Corpus.of_lines(monolingual, encoding, Path(scratch))
         )

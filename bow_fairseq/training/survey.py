@@ -5,6 +5,7 @@ import heapq
 import random
 import unicodedata
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..errors import UserError
@@ -39,7 +40,7 @@ class Survey:
     letters: str = ""  # all that the sources have, in lower case
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Survey":
+    def of(cls, corpus: Corpus, say: Callable[[str], None] = lambda note: None) -> "Survey":
         digest, draw = hashlib.sha256(), random.Random(0)
         sample: list[tuple[str, str]] = []
         # Drawing by a hash of the source keeps a sentence's copies together, whatever the seed.
@@ -47,7 +48,7 @@ class Survey:
         members: set[str] = set()
         pairs = characters = 0
         alphabet: set[str] = set()
-        for source, target in corpus.texts():
+        for _, _, source, target in corpus.counted(say):
             source_bytes = source.encode()
             digest.update(b"%b\n%b\n" % (source_bytes, target.encode()))
             if flaw_of(source, target):

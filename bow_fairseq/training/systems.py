@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..files.privacy import withheld_from
 from ..formats.corpus import Corpus, File, GivenCorpus
+from ..formats.reading import Reading
 from ..storage.system_folder import SELECTOR_FOLDER
 from ..variants import ALIGNERS
 from .children import Job, run_side_by_side
@@ -58,8 +59,9 @@ def train_system(
     clock, say = Clock(minutes), Reporter(progress).say
     check_numbers(minutes, seed, epochs=epochs, engines=engines, threads=threads)
     with tempfile.TemporaryDirectory() as scratch:
-        corpora = {k: Corpus.of(v, encoding, Path(scratch), say) for k, v in variants.items()}
-        held_out = Corpus.of(valid, encoding, Path(scratch), say)
+        reading = Reading(encoding, say=say)
+        corpora = {k: Corpus.of(v, reading, Path(scratch)) for k, v in variants.items()}
+        held_out = Corpus.of(valid, reading, Path(scratch))
         merged = merged and len(corpora) > 1
         order = SystemOrder(
             corpora, held_out, Path(out), engines, merged, clock, epochs, seed, aligner, device,

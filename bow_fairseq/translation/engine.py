@@ -1,6 +1,7 @@
 """One model at work on a window of lines."""
 
-from collections.abc import Iterable, Iterator
+import copy
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 import torch
 
 from ..errors import UserError
+from ..formats.corpus import Pair
 from ..model.constraints import Demands
 from ..model.ensemble import Ensemble
 from ..model.search import SearchOptions, beam_search, sentences_at_once
@@ -68,8 +70,13 @@ class Engine:
         self._cutter, self._keeper = Cutter(model), Keeper(model)
         self._signs = Signs(model.target, device)
 
-    def remember(self, source: str, target: str) -> None:
-        self._wording = self._wording.with_pair(source, target)
+    def knowing(self, pairs: Sequence[Pair]) -> "Engine":
+        engine = copy.copy(self)
+        engine._wording = self._wording.knowing(pairs)
+        return engine
+
+    def sentences(self, line: str) -> list[str]:
+        return [sentence.text for _, sentence in self._cutter(line)]
 
     def translate(self, lines: list[str], request: Request) -> list[Translation]:
         beam, penalty, nbest, explained = request

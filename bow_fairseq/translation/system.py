@@ -1,12 +1,15 @@
 """Translating with a system: its engines, and the selector's choice among them."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
 
+from ..formats.corpus import Pair
+from ..formats.languages import Languages
 from ..storage.headers import SYSTEM, read_versioned_json
 from ..storage.model_folder import Model
 from ..storage.system_folder import FORMAT_VERSION, SELECTOR_FOLDER, engine_folder
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 class System:
     engines: dict[str, Model]
     selector: "Selector"
+    languages: Languages = Languages()
 
     @classmethod
     def load(cls, folder: Path) -> "System":
@@ -31,7 +35,7 @@ class System:
         read_versioned_json(folder / SYSTEM, FORMAT_VERSION)
         selector = Selector.load(folder / SELECTOR_FOLDER)
         engines = {name: Model.load(engine_folder(folder, name)) for name in selector.engines}
-        return cls(engines, selector)
+        return cls(engines, selector, next(iter(engines.values())).languages)
 
 
 class Committee:
@@ -52,9 +56,13 @@ class Committee:
             for name, each in system.engines.items()
         }
 
-    def remember(self, source: str, target: str) -> None:
-        for engine in self._engines.values():
-            engine.remember(source, target)
+    def knowing(self, pairs: Sequence[Pair]) -> "Committee":
+        committee = copy.copy(self)
+        committee._engines = {name: each.knowing(pairs) for name, each in self._engines.items()}
+        return committee
+
+    def sentences(self, line: str) -> list[str]:
+        return next(iter(self._engines.values())).sentences(line)
 
     def translate(self, lines: list[str], request: Request) -> list[Translation]:
         needed = self._selector.needed(lines, self._rule)

@@ -1,17 +1,21 @@
 """Translating lines of text with a model or a system of them."""
 
+import copy
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
 from ..errors import UserError
 from ..files.streaming import windows
-from ..formats.corpus import Corpus, GivenCorpus
+from ..formats.corpus import Corpus, GivenCorpus, Pair
 from ..formats.glossaries import read_glossary
+from ..formats.languages import Languages
+from ..formats.reading import Reading
 from ..model.hardware import choose_device
 from ..model.search import WIDEST_BEAM, SearchOptions
 from ..storage.model_folder import Model
@@ -36,7 +40,9 @@ class Translator:
         rule: str | None = None,
         wording_for: Callable[[Model], Wording] = Wording,
     ) -> None:
-        self._remembering = threading.Lock()
+        self._remembering, self._remembered = threading.Lock(), 0
+        first = next(iter(model.engines.values())) if isinstance(model, System) else model
+        self.languages, self._model = model.languages, first
         self._engine: Engine | Committee
         self._device = choose_device(device)
         if isinstance(model, System):
@@ -57,6 +63,7 @@ class Translator:
         memory: GivenCorpus | None = None,
         glossary: GivenCorpus | None = None,
         corpus_memory: bool = True,
+        languages: Sequence[str] | None = None,
         encoding: str = "utf-8",
     ) -> "Translator":
         """Open a model or a system, on the GPU if there is one and `device` does not say otherwise.
@@ -66,21 +73,44 @@ class Translator:
         `memory` and `glossary` are each a path, two paths, or (source, target) tuples.
         Without `corpus_memory`, the corpus that a model keeps is not used.
         """
-        path = Path(folder)
-        model = System.load(path) if is_system(path) else Model.load(path, corpus_memory)
+        model = load_model(Path(folder), corpus_memory, languages)
+        reading = Reading(encoding, model.languages)
         with tempfile.TemporaryDirectory() as scratch:
-            pairs = () if memory is None else Corpus.of(memory, encoding, Path(scratch))
-            terms = [] if glossary is None else read_glossary(glossary, encoding, Path(scratch))
+            pairs = () if memory is None else Corpus.of(memory, reading, Path(scratch))
+            terms = [] if glossary is None else read_glossary(glossary, reading, Path(scratch))
             return cls(model, device, fast, rule, lambda each: Wording(each, pairs, terms))
 
-    def remember(self, source: str, target: str) -> None:
-        """Add a pair to the memory, for every later call. It is not written anywhere."""
+    @staticmethod
+    def require_pair(source: str, target: str) -> None:
         for name, text in (("the source", source), ("the translation", target)):
             require_text(text, name)
             if not visible(text).strip():
                 raise UserError(f"{name} is blank; there is nothing to remember")
+
+    def remember(self, source: str, target: str) -> None:
+        """Add a pair to the memory, for every later call. It is not written anywhere."""
+        self.require_pair(source, target)
         with self._remembering:
-            self._engine.remember(source.strip(), target.strip())
+            self._remembered += 1
+            pair = Pair("remembered", self._remembered, source.strip(), target.strip())
+            self._engine = self._engine.knowing([pair])
+
+    def knowing(self, pairs: Iterable[Pair]) -> "Translator":
+        """One that also remembers `pairs`, while this one stays as it is."""
+        if not (pairs := list(pairs)):
+            return self
+        translator = copy.copy(self)
+        translator._engine = self._engine.knowing(pairs)
+        return translator
+
+    def sentences(self, line: str) -> list[str]:
+        """The parts of `line` that are translated one at a time."""
+        return self._engine.sentences(line)
+
+    @property
+    def scripts(self) -> tuple[str, str]:
+        conventions = self._model.working_conventions
+        return conventions.source_script, conventions.target_script
 
     def translate(
         self,
@@ -117,6 +147,14 @@ class Translator:
                 for window in windows(_checked(lines))
                 for result in self._engine.translate(window, request)
             ]
+
+
+def load_model(path: Path, with_memory: bool, languages: Sequence[str] | None) -> Model | System:
+    """`languages` may say more of a model's own, or name those that it lacks."""
+    model = System.load(path) if is_system(path) else Model.load(path, with_memory)
+    if not (given := Languages.given(languages)).agrees_with(model.languages):
+        raise UserError(f"{path} translates from {model.languages}, and not from {given}")
+    return replace(model, languages=given.filled_from(model.languages))
 
 
 def _checked(lines: Iterable[str]) -> Iterator[str]:

@@ -59,10 +59,9 @@ class Wording:
         )
         self._remembered: tuple[_Entry, ...] = ()
 
-    def with_pair(self, source: str, target: str) -> "Wording":
+    def knowing(self, pairs: Iterable[Pair]) -> "Wording":
         wording = copy.copy(self)
-        entry = self._entry(Pair("remembered", len(self._remembered) + 1, source, target))
-        wording._remembered = (*self._remembered, entry)
+        wording._remembered = (*self._remembered, *map(self._entry, pairs))
         vars(wording).pop("_users", None)
         return wording
 

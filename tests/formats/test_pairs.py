@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from bow_fairseq.errors import UserError
 from bow_fairseq.formats.corpus import Corpus
 from bow_fairseq.formats.pairs import numbered_pairs, read_pairs
+from bow_fairseq.formats.reading import Reading
 
 PAIRS = [("Ein Hund läuft.", "A dog runs."), ("Ja, gern!", 'Say "yes", please.'), ("Nein", "No")]
 ROWS = "".join(f"{source}\t{target}\n" for source, target in PAIRS)
@@ -58,7 +59,7 @@ def test_tables_as_people_save_them_give_the_same_pairs(name, content, tmp_path)
 
 def test_what_is_skipped_is_said_and_lines_keep_their_numbers(tmp_path):
     said, path = [], saved(tmp_path, "de\ten\tnote\n" + ROWS.replace("\n", "\tok\n"))
-    assert [line for line, _, _ in numbered_pairs([path], say=said.append)] == [2, 3, 4]
+    assert [line for line, _, _ in numbered_pairs([path], Reading(say=said.append))] == [2, 3, 4]
     assert "line 1 ends a title or header" in said[0] and "column 1 is read as" in said[1]
 
 
@@ -92,7 +93,7 @@ def test_any_text_survives_a_csv_writer(tmp_path_factory, pairs):
 def test_a_pipe_is_read_once_and_its_corpus_again_and_again(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_text, args=[written(PAIRS, delimiter="\t")]).start()
-    corpus = Corpus.of(pipe, "utf-8", tmp_path)
+    corpus = Corpus.of(pipe, Reading(), tmp_path)
     assert list(corpus.texts()) == list(corpus.texts()) == PAIRS
 
 
@@ -101,7 +102,7 @@ def test_a_pipe_is_read_once_and_its_corpus_again_and_again(tmp_path):
 )
 def test_pairs_from_a_program_are_checked(given, tmp_path):
     with pytest.raises(UserError, match=r"pair \d"):
-        Corpus.of(given, "utf-8", tmp_path)
+        Corpus.of(given, Reading(), tmp_path)
 
 
 def test_nist_sets_are_a_corpus_without_their_markup(tmp_path):
@@ -115,5 +116,5 @@ def test_nist_sets_are_a_corpus_without_their_markup(tmp_path):
         list(read_pairs([reference, source]))
     with pytest.raises(UserError, match="one side only"):
         list(read_pairs([source]))
-    with pytest.raises(UserError, match="tmx files are neither read nor written"):
-        list(read_pairs([saved(tmp_path, "a\tb", "jobs.tmx")]))
+    with pytest.raises(UserError, match="docx files are neither read nor written"):
+        list(read_pairs([saved(tmp_path, "a\tb", "jobs.docx")]))

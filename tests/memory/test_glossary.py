@@ -2,6 +2,7 @@ import pytest
 from commands import saved
 
 from bow_fairseq.formats.glossaries import read_glossary
+from bow_fairseq.formats.reading import Reading
 from bow_fairseq.memory.glossary import Glossary, is_used
 from bow_fairseq.text.literals import find_literals
 from bow_fairseq.text.tokenizer import Tokenizer
@@ -53,5 +54,5 @@ def test_a_translation_counts_when_inflected_or_in_a_compound(translation, text,
 @pytest.mark.parametrize("heading", ["", "source|target\r\n"])
 def test_a_term_may_stand_alone_on_its_line(name, heading, tmp_path):
     text = f"\ufeff{heading}Gramps\r\ntree|Baum\r\nGEDCOM|\r\n".replace("|", "\t;"["csv" in name])
-    entries = read_glossary(saved(tmp_path, text, name), "utf-8", tmp_path)
+    entries = read_glossary(saved(tmp_path, text, name), Reading(), tmp_path)
     assert entries == [("Gramps", ""), ("tree", "Baum"), ("GEDCOM", "")]

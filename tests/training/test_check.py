@@ -10,6 +10,7 @@ from conftest import TEST, TRAINING
 from benchmarks.damage import damaged
 from bow_fairseq.formats.corpus import Corpus
 from bow_fairseq.formats.pairs import read_pairs
+from bow_fairseq.formats.reading import Reading
 from bow_fairseq.training.checks.findings import Reason
 from bow_fairseq.training.checks.inspection import inspect
 from bow_fairseq.training.checks.lone import is_misread
@@ -18,7 +19,7 @@ CLEAN = list(dict(TRAINING).items())[:2500]
 
 
 def findings_of(pairs, folder):
-    return inspect(Corpus.of(pairs, "utf-8", folder))
+    return inspect(Corpus.of(pairs, Reading(), folder))
 
 
 def sides(folder, sources, targets):

@@ -13,6 +13,7 @@ from conftest import TEST, TINY, TRAINING
 
 from bow_fairseq import Translator
 from bow_fairseq.formats.corpus import Corpus
+from bow_fairseq.formats.reading import Reading
 from bow_fairseq.storage.model_folder import Model
 from bow_fairseq.training.plan import CorpusSize, Effort, Plan
 from bow_fairseq.training.survey import Survey
@@ -164,7 +165,7 @@ def test_little_data_gets_many_epochs_before_a_wider_network(multiply_adds, epoc
 
 
 def test_a_repetitive_corpus_keeps_most_of_its_sentences_for_training(tmp_path):
-    survey = Survey.of(Corpus.of(TRAINING[:1100] * 30, "utf-8", tmp_path))
+    survey = Survey.of(Corpus.of(TRAINING[:1100] * 30, Reading(), tmp_path))
     assert 30 < len(survey.held_out()) < 80
 
 

@@ -10,7 +10,7 @@ from ..files import opening_corpora
 
 
 def run(args: Namespace) -> None:
-    with opening_corpora(args.encoding) as corpus_of:
+    with opening_corpora(args.encoding, args.languages) as corpus_of:
         found = compare_variants({k: corpus_of([v]).texts() for k, v in args.variants.items()})
     print(json.dumps(asdict(found), indent=2, ensure_ascii=False) if args.json else as_text(found))
 

@@ -18,7 +18,7 @@ from .standings import standings
 
 def run(args: Namespace) -> None:
     require_vacant(args.out)
-    with opening_corpora(args.encoding) as corpus_of:
+    with opening_corpora(args.encoding, args.languages) as corpus_of:
         corpora = {name: corpus_of([paths]) for name, paths in args.variants.items()}
         withhold(withheld_from(Corpus.joined(corpora.values()).paths, args.out))
         valid = list(corpus_of(args.valid).texts())

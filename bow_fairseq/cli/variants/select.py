@@ -9,7 +9,8 @@ from pathlib import Path
 from ...errors import UserError
 from ...files.reading import aligned, can_reread
 from ...files.writing import writing
-from ...formats.documents import LINES, Document, format_of
+from ...formats.documents import Document
+from ...formats.kinds import LINES, format_of
 from ...variants.selector import Selector
 from ..files import guard, json_line
 from ..tally import Tally

@@ -13,7 +13,10 @@ _PASSED_ON = ("engines", "minutes", "epochs", "seed", "aligner", "device", "thre
 
 
 def run(args: Namespace) -> None:
-    with opening_corpora(args.encoding) as corpus_of, closing(Terminal()) as terminal:
+    with (
+        opening_corpora(args.encoding, args.languages) as corpus_of,
+        closing(Terminal()) as terminal,
+    ):
         selector = train_system(
             {name: corpus_of([paths]) for name, paths in args.variants.items()},
             corpus_of(args.valid),

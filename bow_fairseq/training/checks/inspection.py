@@ -1,7 +1,7 @@
 """Checking a corpus: one pass to take its measure, the verdicts, and one pass for their text."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import batched, islice
 
 import numpy as np
@@ -98,9 +98,14 @@ class _Measure:
         return np.flatnonzero(later)
 
 
-def inspect(train: Corpus, valid: Corpus | None = None, most: int | None = None) -> Findings:
+def inspect(
+    train: Corpus,
+    valid: Corpus | None = None,
+    most: int | None = None,
+    say: Callable[[str], None] = lambda note: None,
+) -> Findings:
     """Of the first `most` training pairs. Their files may differ in length."""
-    measure = _Measure(islice(train.padded(), most))
+    measure = _Measure(islice(train.counted(say, padded=True), most))
     size, stretches = len(measure.keys), list[Stretch]()
     measure.note(measure.repeated(), Reason.DUPLICATE)
     if size >= _FEWEST_COMPARED:
