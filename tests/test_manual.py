@@ -2,16 +2,18 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from commands import bow, stock, tsv, write_lines
 from conftest import TEST, TINY, TRAINING
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUN = ["training", "translating", "judging", "fairseq", "variants"]
+RUN = ["training", "translating", "judging", "fairseq", "variants", "localising"]
 
 
 def blocks(page, language):
@@ -20,7 +22,7 @@ def blocks(page, language):
 
 def commands_of(page):
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    return [line for line in lines if re.match(r"(bow-)?fairseq\b|grep ", line)]
+    return [line for line in lines if re.match(r"(bow-)?fairseq\b|grep |msgfmt ", line)]
 
 
 def make_files(folder):
@@ -33,14 +35,22 @@ def make_files(folder):
         tsv(folder, pairs, f"{name}.tsv")
     write_lines(folder / "baseline.en", [target.lower() for _, target in corpora["test"]])
     tsv(folder, TEST[30:80], "jobs.tsv")
+    (folder / "catalogues").mkdir()
+    entries = [
+        f'msgid "{english}"\nmsgstr "{chinese}"\n\n' for chinese, english in corpora["train"]
+    ]
+    (folder / "catalogues" / "a.po").write_text("".join(entries))
+    (folder / "program.pot").write_text('#, c-format\nmsgid "Is the %s open?"\nmsgstr ""\n')
     tsv(folder, [("银行", "bank")], "terms.tsv")
 
 
 def run(line, folder):
     line, _, output = re.sub(r"--minutes \d+", "--epochs 1", line).partition(" > ")
     program, *words = shlex.split(line)
-    if program == "grep":
-        result = subprocess.run(line, shell=True, cwd=folder, capture_output=True, text=True).stdout
+    if program in ("grep", "msgfmt"):
+        result = subprocess.run(
+            line, shell=True, cwd=folder, capture_output=True, text=True, check=True
+        ).stdout
     elif program == "bow-fairseq":
         result = bow(
             *words, *["--engines=1"] * (words[:2] == ["variants", "train"]), cwd=folder
@@ -53,6 +63,7 @@ def run(line, folder):
 
 
 def test_commands_and_programs_run_as_written(tmp_path):
+    shutil.which("msgfmt") or pytest.skip("needs gettext")
     make_files(tmp_path)
     pages = [ROOT / "docs" / f"{name}.md" for name in RUN]
     # Several ranks have tests of their own.

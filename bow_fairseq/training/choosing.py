@@ -24,6 +24,7 @@ from .workplace import VALIDATION_TEXT
 _KEPT_FOR_THE_LENGTH_RULE = 2  # greedy searches' time
 _PARAGRAPHS = 0.1  # of the lines; if fewer hold several sentences, a gain on them is chance
 _FEWEST_REPEATED = 20
+_NEAR = 0.15  # of the best score; a checkpoint further behind is likely to spoil an average
 _CHANCE = 0.2  # two-sided. The best of a dozen tries often wins on a few sentences by luck
 
 
@@ -93,13 +94,15 @@ class Judge:
 
 
 def best_average(
-    ranked: Sequence[Path],
+    scores: Mapping[Path, float],
     tokenizers: Sequence[Tokenizer],
     around: Mapping[str, Any],
     judge: Judge,
     clock: Clock,
 ) -> Candidate:
     """Of those that there is time to try. Each model gets the fields in `around`."""
+    ranked, top = list(scores), max(scores.values())
+    near = sum(top - each <= _NEAR * abs(top) for each in scores.values())
 
     def averaged(count: int) -> Candidate:
         network = average(ranked[:count], *tokenizers).network
@@ -110,11 +113,11 @@ def best_average(
             yield judge.scored(replace(best.model, consults_corpus=False), best.averaged)
         if judge.has_paragraphs(tokenizers[0]):
             yield judge.scored(replace(best.model, whole_lines=True), best.averaged)
-        for count in range(1, len(ranked)):  # averaging helps only if they are near each other
+        for count in sorted(range(1, len(ranked) + 1), key=lambda count: abs(count - near))[1:]:
             yield averaged(count)
 
-    first = replace(average(ranked, *tokenizers), whole_lines=False, **around)
-    best, others = judge.scored(first, len(ranked)), rivals()
+    first = replace(average(ranked[:near], *tokenizers), whole_lines=False, **around)
+    best, others = judge.scored(first, near), rivals()
     while clock.spare() > (1 + _KEPT_FOR_THE_LENGTH_RULE) * judge.seconds and (
         rival := next(others, None)
     ):

@@ -63,8 +63,8 @@ def seconds_trained() -> float:
     return read_checkpoint(LAST_CHECKPOINT)["extra_state"]["previous_training_time"]
 
 
-def best_checkpoints(count: int, highest: bool) -> list[Path]:
-    """Best first, by the score that each holds; the last one if none was validated."""
+def best_checkpoints(count: int, highest: bool) -> dict[Path, float]:
+    """Best first, with the score that each holds; the last one if none was validated."""
     kept = sorted(CHECKPOINTS.glob("checkpoint.best_*.pt"))
     states = {path: read_checkpoint(path) for path in kept}
 
@@ -72,4 +72,5 @@ def best_checkpoints(count: int, highest: bool) -> list[Path]:
         score = states[path]["extra_state"]["val_loss"]
         return score if highest else -score, states[path]["optimizer_history"][-1]["num_updates"]
 
-    return sorted(kept, key=merit, reverse=True)[:count] or [LAST_CHECKPOINT]
+    ranked = sorted(kept, key=merit, reverse=True)[:count]
+    return {path: merit(path)[0] for path in ranked} or {LAST_CHECKPOINT: 0.0}
