@@ -63,7 +63,7 @@ def _measure(translator: Translator, port: int, pid: int, lines: list[str], requ
     )
     print(f"one sentence: {more:.1f} ms more than {own:.1f}")
     with ThreadPoolExecutor(1) as thread:
-        long, waited = thread.submit(_client(port), "\n".join(lines)[:100_000]), []
+        long, waited = thread.submit(_client(port), "\n".join(lines)[:100_000]), list[float]()
         while not long.done():
             waited.append(_seconds(ask, lines[len(waited) % len(lines)]))
     print(f"beside a long document: {1000 * statistics.median(waited):.0f} ms")

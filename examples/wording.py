@@ -40,7 +40,9 @@ def main() -> None:
     args = parser.parse_args()
     sources, references = zip(*read_pairs(args.test), strict=True)
     given: dict[str, Any] = {"memory": args.memory, "glossary": args.glossary}
-    settings = {"the model": {}} | {f"with the {k}": {k: v} for k, v in given.items() if v}
+    settings: dict[str, Any] = {"the model": {}} | {
+        f"with the {k}": {k: v} for k, v in given.items() if v
+    }
     outputs, repeated = defaultdict(list), 0
     for model in args.models:
         for name, options in settings.items():
@@ -61,9 +63,7 @@ def main() -> None:
         kept = {
             k: round(v["kept"], 1) for k, v in shares_kept(sources, own[0], [references]).items()
         }
-        print(
-            f"{name}: BLEU {statistics.mean(scores):.2f} {scores}, p {test.p_value}; literals {kept}"
-        )
+        print(f"{name}: BLEU {statistics.mean(scores):.2f} {scores}, p {test.p_value}; kept {kept}")
         if args.glossary:
             used = (_terms_used(sources, each, references, args.glossary) for each in own)
             print(f"  terms used: {statistics.mean(used):.1f}%")

@@ -16,6 +16,7 @@ from .clock import Clock
 _PENALTIES = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0)
 _OTHER_REWARDS = (2.0, 0.5)  # times the usual one
 _SEARCH_COST = 4  # greedy searches
+_ENOUGH = 0.7  # of the largest gain, part of which is luck: the mildest rule with so much is taken
 _FEWEST = 50  # sentences
 
 
@@ -39,7 +40,20 @@ def with_length_rule(model: Model, judge: Judge, clock: Clock) -> Model:
     for factor in _OTHER_REWARDS if model.network.config.bow_reward else ():
         if clock.spare() > seconds:
             outcomes += _outcomes(_rewarded(model, factor), judge, rows)
-    best = max(outcomes, key=lambda each: judge.metric.from_counts(each.counts))
+    gains = [
+        judge.metric.from_counts(each.counts) - judge.metric.from_counts(usual.counts)
+        for each in outcomes
+    ]
+    good = [
+        each for each, gain in zip(outcomes, gains, strict=True) if gain >= _ENOUGH * max(gains)
+    ]
+    best = min(
+        good,
+        key=lambda each: (
+            each.model.network is not model.network,
+            abs(each.model.length_penalty - 1),
+        ),
+    )
     return (best if judge.clearly_prefers(best.counts, usual.counts) else usual).model
 
 

@@ -28,7 +28,8 @@ def test_length_rule_is_fitted_stored_and_overridden(model, tmp_path, monkeypatc
     assert sum(map(len, long)) > sum(map(len, short))
     judge = judge_of(zip(sources, long, strict=True), tmp_path, monkeypatch)
     with_length_rule(usual, judge, Clock()).save(tmp_path / "fitted")
-    assert Translator.load(tmp_path / "fitted").translate(sources) == long
+    fitted = Translator.load(tmp_path / "fitted").translate(sources)
+    assert 100 - judge.bleu.score(fitted) < (100 - judge.bleu.score(short)) / 2
     assert Translator.load(tmp_path / "fitted").translate(sources, lenpen=1) == short
     assert with_length_rule(usual, judge, Clock(1e-6)) is usual
 
