@@ -7,6 +7,7 @@ import io
 import sys
 import urllib.request
 import zipfile
+from functools import partial
 from pathlib import Path
 
 from bow_fairseq.errors import UserError
@@ -15,10 +16,18 @@ from bow_fairseq.files.reading import read_lines
 from . import tatoeba_split
 
 SPLITS = ("train", "valid", "test")
-LANGUAGES = {"tatoeba": ("zh", "en"), "multi30k": ("de", "en")}
+LANGUAGES = {"tatoeba": ("zh", "en"), "multi30k": ("de", "en"), "chren": ("chr", "en")}
+AMERICAN = {"aym": "aymara", "bzd": "bribri", "hch": "wixarika"}
+LANGUAGES |= {code: ("es", code) for code in AMERICAN}
 ORIGINS = {
     "tatoeba": "https://object.pouta.csc.fi/OPUS-Tatoeba/v2023-04-12/moses",
     "multi30k": "https://raw.githubusercontent.com/multi30k/dataset/master/data/task1/raw",
+    "chren": "https://raw.githubusercontent.com/ZhangShiyue/ChrEn/fc13eff/data/parallel",
+    **{
+        code: "https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c/data/"
+        f"{name}-spanish"
+        for code, name in AMERICAN.items()
+    },
 }
 MULTI30K_NAMES = {"train": "train", "valid": "val", "test": "test_2016_flickr"}
 MULTI30K_SHA256 = {
@@ -67,6 +76,16 @@ def tatoeba(origin: str, many_things: str = MANY_THINGS) -> dict[str, str]:
     }
 
 
+def plain_files(corpus: str, origin: str) -> dict[str, str]:
+    """AmericasNLP's published figures are on its validation split, so its test is not fetched."""
+    names = {"train": "train", "valid": "dev"} | ({} if corpus in AMERICAN else {"test": "test"})
+    return {
+        f"{split}.{language}": download(f"{origin}/{name}.{language}").decode()
+        for split, name in names.items()
+        for language in LANGUAGES[corpus]
+    }
+
+
 def local(folder: Path, corpus: str) -> dict[str, str]:
     names = [f"{split}.{language}" for split in SPLITS for language in LANGUAGES[corpus]]
     return {
@@ -81,7 +100,9 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--data", help="a folder that holds CORPUS/SPLIT.LANGUAGE.gz")
     args = parser.parse_args()
-    fetch = {"tatoeba": tatoeba, "multi30k": multi30k}[args.corpus]
+    fetch = {"tatoeba": tatoeba, "multi30k": multi30k}.get(
+        args.corpus, partial(plain_files, args.corpus)
+    )
     try:
         texts = local(Path(args.data), args.corpus) if args.data else fetch(ORIGINS[args.corpus])
     except (UserError, OSError) as error:

@@ -62,6 +62,12 @@ def test_multi30k_download_is_checked(tmp_path, monkeypatch):
         corpora.multi30k(tmp_path.as_uri())
 
 
+def test_small_corpora_are_fetched_under_our_names(tmp_path):
+    for name in ("train.es", "train.aym", "dev.es", "dev.aym"):
+        (tmp_path / name).write_text(name)
+    assert corpora.plain_files("aym", tmp_path.as_uri())["valid.aym"] == "dev.aym"
+
+
 def test_tatoeba_split_is_rebuilt_from_its_two_origins(corpora_folder, tmp_path, capsys):
     def pairs(split):
         return list(read_pairs([corpora_folder / f"tatoeba/{split}.{s}.gz" for s in ("zh", "en")]))
