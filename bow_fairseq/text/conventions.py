@@ -18,6 +18,8 @@ COLON, ELLIPSIS = "colon", "ellipsis"
 _ENDING = re.compile(rf"(?:(?P<{COLON}>[:：])|(?P<{ELLIPSIS}>\.{{3,6}}|…{{1,2}}))$")
 _LATIN = regex.compile(r"\p{Latin}[\p{Latin}\p{M}\d]*+(?:[ '’.-][\p{Latin}\p{M}\d]++)*+")
 _WORD_OR_SIGN = regex.compile(rf"(?P<word>{LETTER}++)|\X", regex.V1)
+_CAPITALISED = regex.compile(r"(?<=[\p{L},] )\p{Lu}\p{Ll}{2,}+(?![\w'’-])")
+_LETTERS_A_STRANGE_PIECE = 2.2
 _PUNCTUATION = frozenset(".,;:!?'\"()。、「」『』《》【】¿¡„‚")  # each language has its own
 
 
@@ -37,6 +39,7 @@ class Conventions:
     number_words: Mapping[str, Sequence[str]] | None = None
     translated_names: Collection[str] = ()  # Latin words in another script's text
     endings: Mapping[str, str] = field(default_factory=dict)  # those kept, with their spellings
+    copies_names: bool = False  # a rare word with a capital, inside a sentence, mostly stays
 
     @classmethod
     def guessed(cls, source: Tokenizer, target: Tokenizer) -> "Conventions":
@@ -74,6 +77,11 @@ class Conventions:
             literals = _joined(literals, self._names(_blanked(source, literals)))
         if tokenizer and not tokenizer.alphabet.issuperset(source):
             literals = _joined(literals, self._unread(_blanked(source, literals), tokenizer))
+        if tokenizer and self.copies_names:
+            words = capitalised_words(_blanked(source, literals))
+            literals = _joined(
+                literals, (each for each in words if _is_strange(each.text, tokenizer))
+            )
         return literals
 
     def _names(self, text: str) -> Iterator[Literal]:
@@ -107,6 +115,18 @@ class Conventions:
             if character.lower() in self._letters or (self.letters is None and usual):
                 return False
         return not (tokenizer.has(character) or tokenizer.has(character.lower()))
+
+
+def capitalised_words(text: str) -> Iterator[Literal]:
+    """Those that begin no sentence."""
+    for found in _CAPITALISED.finditer(text) if not text[1:].islower() else ():
+        yield Literal(Kind.NAME, found[0], found.start())
+
+
+def _is_strange(word: str, tokenizer: Tokenizer) -> bool:
+    """A new word of the language itself is made of longer pieces."""
+    pieces = min(len(tokenizer.split(each)) for each in (word, word.lower()))
+    return pieces > 2 and len(word) <= _LETTERS_A_STRANGE_PIECE * pieces
 
 
 def _blanked(text: str, literals: Sequence[Literal]) -> str:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..text.conventions import COLON, ELLIPSIS, Conventions, ending_of
+from ..text.conventions import COLON, ELLIPSIS, Conventions, capitalised_words, ending_of
 from ..text.literals import Kind, find_literals
 from ..text.numbers import same_number, swapped
 from ..text.scripts import main_script, plain_words
@@ -13,17 +13,31 @@ from ..text.scripts import main_script, plain_words
 Pairs = Sequence[tuple[str, str]]
 
 _DIGIT = re.compile(r"\d")
+_WORD = re.compile(r"\w+")
 _TELLING_PAIRS = 2000  # for a script, and for how common a word is
-_FEWEST_ENDINGS = 10  # with fewer, an ending is kept
+_FEWEST_CASES = 10  # that show a habit
 _FEWEST_USES = 3
 _KEPT_SHARE = 0.8
 _WRITTEN_OUT_SHARE = 0.15
+
+
+def _copies_names(sample: Pairs) -> bool:
+    """Not so if the source's language capitalises its nouns, or the target's inflects names."""
+    counts = Counter(word for source, _ in sample for word in _WORD.findall(source.lower()))
+    kept = [
+        name.text in _WORD.findall(target)
+        for source, target in sample
+        for name in capitalised_words(source)
+        if counts[name.text.lower()] == 1
+    ]
+    return len(kept) >= _FEWEST_CASES and sum(kept) > len(kept) / 2
 
 
 def learn_conventions(sample: Pairs, letters: str) -> Conventions:
     first = sample[:: 1 + len(sample) // _TELLING_PAIRS]
     source_script, target_script = map(main_script, zip(*first, strict=True))
     found = Conventions(source_script, target_script, letters)
+    found = replace(found, copies_names=source_script == target_script and _copies_names(sample))
     seen, lost, swaps = Counter[str](), Counter[str](), 0
     written_out: dict[str, list[set[str]]] = defaultdict(list)
     for source, target in dict(sample).items():
@@ -80,7 +94,7 @@ def _endings(sample: Pairs, target_script: str) -> dict[str, str]:
             answers[ending[0]][written if name == ending[0] else None] += 1
     for name, counts in answers.items():
         total, dropped = counts.total(), counts.pop(None, 0)
-        if total >= _FEWEST_ENDINGS and total - dropped < _KEPT_SHARE * total:
+        if total >= _FEWEST_CASES and total - dropped < _KEPT_SHARE * total:
             del spellings[name]
         elif counts:
             spellings[name] = str(counts.most_common(1)[0][0])

@@ -2,6 +2,9 @@ import pytest
 
 from bow_fairseq.text.literals import find_literals, takes_next_argument
 from bow_fairseq.text.numbers import forms_of, same_number
+from bow_fairseq.training.habits import learn_conventions
+from bow_fairseq.training.plan import Effort
+from bow_fairseq.training.tokenizing import learn_tokenizers
 
 FOUND = {
     "placeholder": """%s %d %-10s %+05.2f %lld %zu %#x %1$s %2$.*3$f %*s %% %1 %L2 %1% {0} {} {name}
@@ -73,3 +76,13 @@ def test_numbers_are_compared_by_value(first, second, same):
 )  # fmt: skip
 def test_forms_of_a_number(number, swaps, forms):
     assert forms_of(number, swaps, has_units=False) == forms
+
+
+@pytest.mark.parametrize("kept", [True, False])
+def test_a_strange_name_is_a_literal_if_the_corpus_keeps_its_like(kept):
+    names = [f"X{first}{second}q" for first in "abcd" for second in "wxyz"]
+    pairs = [(f"we ask {name} now", f"wir fragen {name if kept else 'ihn'}") for name in names]
+    conventions = learn_conventions(pairs, "abcdefghijklmnopqrstuvwxyz")
+    source, _ = learn_tokenizers(pairs, len(pairs), Effort(None, None), conventions)
+    found = conventions.literals_in("Zyxwa, we ask Qwyzxa Now", source)
+    assert [each.text for each in found] == ["Qwyzxa"] * kept
