@@ -15,7 +15,7 @@ from ..storage.model_folder import dictionaries_of
 from ..text.conventions import Conventions
 from ..text.tokenizer import Tokenizer
 
-_REHEARSED = 2  # old pairs for each new one, so that fine-tuning does not forget
+_REHEARSED = 4  # old pairs for each new one, so that fine-tuning does not forget
 _FEWEST_REHEARSED = 2000
 _SUPERSEDED = 4  # the decile of similarity from which an old pair would argue with a new one
 

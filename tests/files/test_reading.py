@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+from pathlib import Path
 
 import pytest
 from commands import saved
@@ -8,7 +9,7 @@ from compression import zstd
 
 from bow_fairseq.errors import UserError
 from bow_fairseq.files import reading
-from bow_fairseq.files.reading import LONGEST_LINE, read_lines
+from bow_fairseq.files.reading import LONGEST_LINE, aligned, read_lines
 from bow_fairseq.files.streaming import WINDOW_LINES, windows
 
 LINES = ["你好，世界！", "", "two </s> <pad> men\u2028here\x85too"]
@@ -82,3 +83,13 @@ def test_a_file_with_cr_alone_may_be_longer_than_a_line(tmp_path, monkeypatch):
     assert list(read_lines(saved(tmp_path, "\r".join(lines)))) == lines
     with pytest.raises(UserError, match="line 2: over 10"):
         list(read_lines(saved(tmp_path, "a\r" + "b" * 50 + "\rc")))
+
+
+def test_a_mark_is_dropped_where_two_files_were_joined(tmp_path):
+    assert list(read_lines(saved(tmp_path, "\ufeffa\n\ufeffb\n"))) == ["a", "b"]
+
+
+@pytest.mark.parametrize("streams", [["ab", "a"], ["a", "ab"]])
+def test_either_file_may_be_the_short_one(streams):
+    with pytest.raises(UserError, match="must match line by line"):
+        list(aligned([Path("x"), Path("y")], streams))

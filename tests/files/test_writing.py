@@ -108,3 +108,10 @@ def test_readers_are_those_of_the_file_and_its_folders(folder, file, withheld, t
     (tmp_path / "own").chmod(folder)
     (path := saved(tmp_path / "own", "text")).chmod(file)
     assert withheld_from([path], tmp_path / "new" / "out") == withheld
+
+
+def test_a_link_stays_a_link_to_the_new_content(tmp_path):
+    (tmp_path / "link").symlink_to(saved(tmp_path, "old"))
+    with writing(tmp_path / "link") as file:
+        file.write("new")
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "text").read_text() == "new"

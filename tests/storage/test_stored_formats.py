@@ -60,6 +60,11 @@ def test_run_that_the_first_format_left_unfinished_resumes(tmp_path):
     assert min(event.epoch for event in events if event.epoch) >= 3
 
 
+def test_model_with_its_memory_opens():
+    folder = FIXTURES / "memory-1"
+    assert_translates_as_it_did(Translator.load(folder / "model.zip"), folder)
+
+
 def test_system_opens():
     folder = FIXTURES / "system-1"
     assert_translates_as_it_did(Translator.load(folder / "system"), folder)
