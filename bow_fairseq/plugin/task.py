@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 LONGEST_SOURCE = 4096  # tokens, in decoding
 _COUNTED_SENTENCES = 100_000
 # Updates for each one with neighbours. The others teach the network to stand alone, and cost less.
-_OFTEN, _SELDOM = 2, 8
+_OFTEN, _SELDOM = 4, 12
 _WORTH_CONSULTING = 0.15  # nats a token
 
 
