@@ -15,7 +15,8 @@ _WANTED_EPOCHS = 8  # a narrower network that gets this many beats a wider one t
 _WANTED_SHARE = 0.25  # of the epochs that the corpus can use, if that is more
 _TIMED_EPOCHS = 10  # times those that the corpus can use
 _VALIDATIONS = (3, 12)  # the fewest and the most in a run
-_VALIDATION_SHARE = 0.05  # of the work; a token costs about twice as much there as in training
+_VALIDATION_SHARE = 0.05  # of the work
+_VALIDATION_COST = 4  # of a token, in training tokens: all words are scored, and then searched
 _BAG_WEIGHT = 0.1  # the prior was chosen with this; the rising weight does no better
 _FINE_TUNING_EPOCHS = 10
 _FINE_TUNING_DECAY = 0.05  # more would erase what the model knew
@@ -100,7 +101,9 @@ class Plan:
         batch_tokens = min(8000, max(LONGEST_PAIR + 1, round(0.7 * math.sqrt(tokens_seen))))
         updates = tokens_seen / batch_tokens
         fewest, most = _VALIDATIONS
-        validations = _VALIDATION_SHARE * tokens_seen / (2 * corpus.validation_tokens)
+        validations = (
+            _VALIDATION_SHARE * tokens_seen / (_VALIDATION_COST * corpus.validation_tokens)
+        )
         # Text that is seen again and again gets memorised.
         dropout = round(min(0.4, 0.085 * math.log2(max(epochs / 2, 1))), 2)
         rate = 0.005 * (128 / network.decoder_hidden_size) ** 0.25
@@ -130,7 +133,7 @@ def most_epochs(corpus: CorpusSize, effort: Effort) -> int:
 
 def most_validation_tokens(effort: Effort) -> float:
     """So many that the fewest validations keep to their share of a short run."""
-    return _VALIDATION_SHARE * _readable_tokens(effort) / (2 * _VALIDATIONS[0])
+    return _VALIDATION_SHARE * _readable_tokens(effort) / (_VALIDATION_COST * _VALIDATIONS[0])
 
 
 def _readable_tokens(effort: Effort) -> float:
