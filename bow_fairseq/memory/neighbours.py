@@ -10,6 +10,7 @@ from .pairs import Pairs
 from .ragged import Ragged, look_up, places_among_equals, runs
 
 _LEAST_SIMILARITY = 0.15
+_CLOSE = 6  # a decile of similarity, with the bonus
 _MOST_TOKENS = 120
 _TOKENS_A_SOURCE_TOKEN = 5
 _QUERIES_AT_ONCE = 1024
@@ -49,7 +50,14 @@ def nearest(tiers: Sequence[Tier], queries: Ragged, barred: np.ndarray | None = 
         at = first + owners[order], ranks
         best.tiers[at], best.rows[at] = numbers[order], rows[order]
         best.deciles[at] = (DECILES * similarities[order]).clip(max=DECILES - 1)
-    return best
+    return _outranked(best, tiers) if any(tier.bonus for tier in tiers) else best
+
+
+def _outranked(found: Nearest, tiers: Sequence[Tier]) -> Nearest:
+    """One close pair with a bonus would be outvoted by five without, so it takes their places."""
+    favoured = np.array([bool(tier.bonus) for tier in tiers])[found.tiers] & (found.rows >= 0)
+    taken = favoured[:, :1] & (found.deciles[:, :1] >= _CLOSE) & ~favoured
+    return Nearest(*(np.where(taken, each[:, :1], each) for each in found))
 
 
 def table_of(tiers: Sequence[Tier], queries: Ragged, found: Nearest) -> np.ndarray:

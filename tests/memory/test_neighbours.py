@@ -87,9 +87,12 @@ def test_copies_count_once_and_a_bonus_outranks():
     own = pairs_of(
         [("open the tree", "Baum öffnen"), ("open the tree", "Baum aufmachen")], latest_only=True
     )
-    found = nearest([Tier(own, 0.9), Tier(corpus)], rows(SOURCE, ["open the file"]))
-    assert found.tiers[0].tolist() == [0, 1, 1, 1, 1, 1] and found.rows[0, 0] == 1
-    assert len(set(found.rows[0, 1:] % len(CORPUS))) == 5
+    queries = rows(SOURCE, ["open the file", "close window"])
+    plain = nearest([Tier(corpus)], queries).rows[0]
+    assert len(set(plain % len(CORPUS))) == len(CORPUS)
+    found = nearest([Tier(own, 0.9), Tier(corpus)], queries)
+    assert found.tiers[0].tolist() == [0] * 6 and found.rows[0].tolist() == [1] * 6
+    assert found.tiers[1, 0] == 1
 
 
 def test_table_marks_the_words_that_translate_what_differs():
