@@ -227,5 +227,6 @@ def _interleaved(between: Sequence[str], literals: Sequence[Literal], alone: boo
                 if literal.kind == Kind.NUMBER
                 else literal.kind in _WORD_LIKE and is_letter(edge)
             )
+            runs_on |= literal.kind == Kind.URL and piece is literal.text and edge == "."
             text += " " * bool(edge.strip() and (alone or runs_on)) + piece
     return text
