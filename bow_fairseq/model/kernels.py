@@ -8,6 +8,7 @@ from torch import Tensor
 from ..symbols import PAD
 
 _LONGEST_BLOCK = 8192
+_OPTIONS = {"enable_fp_fusion": True}  # Triton warns unless it is told
 
 
 @triton.jit
@@ -67,13 +68,13 @@ def block_maxima(scores: Tensor, size: int) -> Tensor:
     out = scores.new_empty(*scores.shape[:-1], triton.cdiv(words, size))
     with torch.cuda.device_of(scores):
         grid = scores.numel() // words, triton.cdiv(out.size(-1), blocks)
-        _maxima[grid](scores, out, words, size, blocks, num_warps=8)
+        _maxima[grid](scores, out, words, size, blocks, num_warps=8, **_OPTIONS)
     return out
 
 
 def _sizes(scores: Tensor) -> dict[str, int]:
     block = min(_LONGEST_BLOCK, triton.next_power_of_2(scores.size(-1)))
-    return {"WORDS": scores.size(-1), "BLOCK": block, "num_warps": max(1, block // 512)}
+    return {"WORDS": scores.size(-1), "BLOCK": block, "num_warps": max(1, block // 512), **_OPTIONS}
 
 
 def normalisers(scores: Tensor) -> Tensor:
