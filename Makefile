@@ -10,7 +10,7 @@ test: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # For a GPU machine that has torch but no network: `make wheels` elsewhere, with the same Python
 # version, then `make gpu` there. That may be Python 3.12. Nothing is installed outside build/.

@@ -77,10 +77,16 @@ class Corpus:
     @classmethod
     def _of_folder(cls, folder: Path, reading: Reading, scratch: Path) -> "Corpus":
         """Its files of pairs, at any depth, but for hidden ones and those in other languages."""
-        corpora, others = [], 0
+        corpora, others, seen = [], 0, set()
         for path in sorted(folder.rglob("*")):
             hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-            if kind_of(path) in READERS and path.is_file() and not hidden:
+            # A locale folder has links to its own catalogues.
+            if (
+                kind_of(path) in READERS
+                and path.is_file()
+                and not (hidden or path.resolve() in seen)
+            ):
+                seen.add(path.resolve())
                 try:
                     corpora.append(cls.of(path, reading, scratch))
                 except OtherLanguages:

@@ -151,6 +151,7 @@ def test_a_folder_stands_for_its_files_in_the_languages_named(tmp_path):
             "a.po",
         )
     saved(tmp_path / "po", "not pairs", "README")
+    (tmp_path / "po" / "link.po").symlink_to("de/a.po")
     with pytest.raises(UserError, match="to de, but .* to fr"):
         pairs_of(tmp_path / "po")
     said = []

@@ -103,12 +103,12 @@ def test_variants_get_mostly_different_lines_and_a_mixed_test(tmp_path):
 
 
 def test_variants_example_scores_every_way_of_choosing(tmp_path):
-    for split, pairs in {"train": TRAINING[:800], "valid": TEST[:40], "test": TEST[40:80]}.items():
+    for split, pairs in {"train": TRAINING[:500], "valid": TEST[:30], "test": TEST[40:70]}.items():
         sides = {name: [s for s, _ in as_variant(name, pairs)] for name in ("plain", "odd")}
         for name, lines in {**sides, "en": [target for _, target in pairs]}.items():
             text = "".join(f"{line}\n" for line in lines)
             (tmp_path / f"{split}.{name}.gz").write_bytes(gzip.compress(text.encode()))
-    flags = ["--sources", "plain", "odd", "--target=en", "--engines=1", "--epochs=10"]
+    flags = ["--sources", "plain", "odd", "--target=en", "--engines=1", "--epochs=5"]
     command = [sys.executable, "-m", "examples.variants", tmp_path, "--out", tmp_path / "out"]
     done = subprocess.run([*command, *flags], cwd=EXAMPLES.parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -15,7 +15,7 @@ from bow_fairseq.training.checks.findings import Reason
 from bow_fairseq.training.checks.inspection import inspect
 from bow_fairseq.training.checks.lone import is_misread
 
-CLEAN = list(dict(TRAINING).items())[:2500]
+CLEAN = list(dict(TRAINING).items())
 
 
 def findings_of(pairs, folder):
@@ -58,7 +58,7 @@ def test_each_fault_is_named_with_its_file_and_line(tmp_path):
     assert "&lt;script&gt;" in page.read_text() and "<script>" not in page.read_text()
 
 
-@pytest.mark.parametrize(("line", "lost"), [(700, 1), (1800, 7), (60, 2)])
+@pytest.mark.parametrize(("line", "lost"), [(700, 1), (1200, 7), (60, 2)])
 @pytest.mark.parametrize("side", [0, 1])
 def test_the_line_at_which_files_part_is_found(line, lost, side, tmp_path):
     files = [list(each) for each in zip(*CLEAN, strict=True)]
