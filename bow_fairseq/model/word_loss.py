@@ -108,7 +108,7 @@ class _ChunkedWordLoss(torch.autograd.Function):
         narrow = features.new_empty(-(-len(target) // chunks), words)
         wide = narrow if fused else at_least_float32(narrow)  # the same, unless precision is mixed
         widening = dtype != bias_grad.dtype
-        narrow_grad = torch.empty_like(weight_grad, dtype=dtype) if widening and not fused else None
+        narrow_grad = torch.empty_like(weight_grad, dtype=dtype) if widening else None
         shared, bias = bias.dim() == 1, bias.to(wide.dtype)
         pieces = (each.chunk(chunks) for each in (features, target, sentences, terms, places))
         for inputs, right, owners, gained, gainers in zip(*pieces, strict=True):
@@ -132,9 +132,7 @@ class _ChunkedWordLoss(torch.autograd.Function):
                 bias_grad.index_add_(0, owners, error.to(bias_grad))
             error = products.copy_(error)
             feature_grads.append(error @ weight)
-            if widening and fused:
-                torch.addmm(weight_grad, error.T, inputs, out_dtype=torch.float32, out=weight_grad)
-            elif narrow_grad is None:
+            if narrow_grad is None:
                 weight_grad.addmm_(error.T, inputs)
             else:
                 weight_grad += torch.mm(error.T, inputs, out=narrow_grad)
