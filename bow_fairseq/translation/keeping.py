@@ -167,6 +167,9 @@ class Keeper:
             for each in invented(wanted, others)
             if not any(each.text in translation for translation in translations)
         ]
+        formatted = any(each.text.startswith("%") for each in wanted)
+        if formatted and not faults and text.count("%") > sentence.read.count("%"):
+            faults.append("a % is not in the source")  # printf would take it for a placeholder
         faults += [f"term {each} was not used" for each in translations if not is_used(each, text)]
         for literal, match in zip(wanted, found, strict=True):
             right = match and (

@@ -132,6 +132,17 @@ def test_a_number_is_written_out_only_in_its_own_words():
     assert sound == [True, True, False, False, False]
 
 
+def test_a_format_string_gains_no_percent_sign():
+    keeper = keeping.Keeper(model := untrained(slots=True))
+
+    def is_sound(source, text):
+        ((_, sentence),) = Translator(model, "cpu")._engine._cutter(source)
+        return not keeper.faults(keeper.attempt(sentence), text)
+
+    assert not is_sound("open %u files", "%u % sichere Dateien")
+    assert is_sound("open %u files", "%u Dateien") and is_sound("a percent", "ein %")
+
+
 def test_trained_model_keeps_names_and_numbers_and_score_counts_them(model, tmp_path):
     sources = ["我要8915张星期三去Oslo的票。😀", "Ann Lee去 https://a.org/b 吗？", TEST[0][0]]
     references = ["8915 tickets to Oslo 😀", "Ann Lee at https://a.org/b ?", TEST[0][1]]
