@@ -163,6 +163,38 @@ def test_waiting_requests_share_a_batch_and_pass_a_long_document():
     assert (a, b, str(bad)) == (["a"], ["b"], "bad")
 
 
+def test_clients_that_ask_again_are_gathered_into_one_batch(monkeypatch):
+    monkeypatch.setattr(batching, "_GATHERING_SHARE", 1e9)
+    monkeypatch.setattr(batching, "_LONGEST_GATHERING", 60)
+
+    async def scene(manner):
+        batcher = Batcher()
+
+        async def client(*texts):
+            for text in texts:
+                await batcher.translate([text], manner)
+                await asyncio.sleep(0.02 * (text == "b"))
+
+        first = asyncio.ensure_future(client("first"))
+        await asyncio.to_thread(manner.translator.started.wait)
+        others = asyncio.gather(client("a", "c"), client("b", "d"))
+        await asyncio.sleep(0)
+        manner.translator.go.set()
+        await asyncio.gather(first, others)
+
+    asyncio.run(scene(Manner(recording := Recording())))
+    assert recording.batches == [["first"], ["a", "b"], ["c", "d"]]
+
+
+def test_a_document_takes_shorter_turns_once_another_request_has_come():
+    batcher, manner = Batcher(), Manner(recording := Recording())
+    recording.go.set()
+    asyncio.run(batcher.translate(["x" * 499] * 5, manner))
+    with batcher.admitting(1), batcher.admitting(1):
+        asyncio.run(batcher.translate(["x" * 499] * 2, manner))
+    assert list(map(len, recording.batches)) == [5, 1, 1]
+
+
 def test_a_full_queue_is_refused_at_once(monkeypatch):
     monkeypatch.setattr(batching, "MOST_REQUESTS", 1)
     batcher = Batcher()
