@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..symbols import EOS, PAD
+from .loops import Loops
 
 # In nats. A hypothesis that puts off a phrase of several tokens would otherwise lead until its end.
 _REWARD = 1.0
@@ -31,6 +32,7 @@ class Phrase(NamedTuple):
 class Demands(NamedTuple):
     phrases: Sequence[Sequence[Phrase]]  # for each sentence
     banned: Tensor  # (batch, words), outside the phrases
+    unlooped: Tensor | None = None  # (batch): whether it may have no loop
 
 
 class Constraints:
@@ -40,6 +42,7 @@ class Constraints:
         """From its limit in `limits` on, a sentence may only say its phrases, and end."""
         self._banned, self._limits, self._step = demands.banned, limits, limits.new_zeros(())
         self._words = demands.banned.size(1)
+        self.loops = None if demands.unlooped is None else Loops(demands.unlooped)
         tables = _tables(demands.phrases, source_width)
         self._own = _Tables(*(torch.from_numpy(each).to(limits.device) for each in tables))
         self._first_words, self._rewards = self._own.spellings[..., 0], self._own.rewards

@@ -9,6 +9,7 @@ from torch import Tensor
 from .constraints import Constraints
 from .coverage import NARROWEST_REWARDED_BEAM, Coverage
 from .hardware import runs_triton
+from .loops import Loops
 from .neighbours import Echoes
 from .network import Network, Started
 from .precision import at_least_float32
@@ -69,6 +70,7 @@ class Decoding:
         constraints: Constraints | None = None,
     ) -> None:
         self.linear, self.constraints = ensemble.linear, constraints
+        self.loops = constraints.loops if constraints else None
         self.votes = [each.votes._replace(predicted=None, bias=None) for each in started]
         self.voted_places: list[Tensor | None] = [None] * len(started)
         neighbours = next((each.neighbours for each in self.votes if each.neighbours), None)
@@ -131,6 +133,8 @@ class Decoding:
                 scores = self.votes[i].cast(at_least_float32(scores), moment, self.voted_places[i])
                 each.append(torch.log_softmax(scores, -1, out=scores))
         mean = each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
+        if self.loops:
+            self.loops.bar(mean, previous)
         if self.constraints:
             self.constraints.force(mean)
         if self.coverage:
@@ -158,5 +162,5 @@ class Decoding:
             follower.keep_rows(rows)
 
     @property
-    def followers(self) -> list[Coverage | Constraints | Echoes]:
-        return [each for each in (self.coverage, self.constraints, self.echoes) if each]
+    def followers(self) -> list[Coverage | Constraints | Echoes | Loops]:
+        return [each for each in (self.coverage, self.constraints, self.echoes, self.loops) if each]

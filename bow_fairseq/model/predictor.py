@@ -1,5 +1,7 @@
 """The bag predictor: which target words a source calls for, known before decoding."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -13,7 +15,7 @@ from .products import PLAIN, Products
 from .sampling import Sample
 
 SAMPLED_WORDS = 128
-_STATES_AT_ONCE = 512
+_STATES_AT_ONCE, _SENTENCES_AT_ONCE = 512, 8
 _START_BIAS = -6.0  # nearly every word is absent from nearly every bag
 
 
@@ -35,7 +37,7 @@ class BagPredictor(nn.Module):
     ) -> Tensor:
         """Logits (batch, words)."""
         rows = []
-        for states in self._project(encoding).split(1 + _STATES_AT_ONCE // encoding.states.size(1)):
+        for states in _in_lots(self._project(encoding), encoding.padding):
             blocks = linear.blocks(states.flatten(0, 1), output_weight)
             rows.append(torch.cat([b.unflatten(0, states.shape[:2]).amax(1) for b in blocks], 1))
         return at_least_float32(torch.cat(rows)) + self.bias
@@ -56,6 +58,17 @@ class BagPredictor(nn.Module):
         """Logits (batch, len(words)), to learn from."""
         rows = output_weight.detach()[words]  # pulling on them too costs the decoder accuracy
         return _best_position(self._project(encoding), rows) + self.bias.index_select(0, words)
+
+
+def _in_lots(states: Tensor, padding: Tensor) -> Iterator[Tensor]:
+    """Neighbouring sentences, without the positions that all of them pad."""
+    size = 1 + _STATES_AT_ONCE // states.size(1)
+    if keeps_shapes(states):
+        yield from states.split(size)
+        return
+    size = min(size, _SENTENCES_AT_ONCE)
+    for lot, padded in zip(states.split(size), padding.split(size), strict=True):
+        yield lot[:, : int((~padded).sum(1).max())]
 
 
 def predictor_loss(logits: Tensor, sample: Sample, bags: Bags) -> Tensor:

@@ -28,6 +28,7 @@ from .migrations import FORMAT_VERSION, upgrade_model
 from .model_zip import as_folder
 
 WEIGHTS = "weights.safetensors"
+_COMPANION = "/"  # between a further network's number and the names of its weights
 SIDES = ("source", "target")
 _CHOICES = ("whole_lines", "consults_corpus", "reuses_corpus", "length_penalty", "languages")
 
@@ -79,6 +80,11 @@ class Model:
     reuses_corpus: bool = True  # for a sentence that stands in it; likewise
     length_penalty: float = 1.0
     languages: Languages = Languages()
+    companions: Sequence[Network] = ()  # like `network`, and searched together with it
+
+    @property
+    def networks(self) -> list[Network]:
+        return [self.network, *self.companions]
 
     @cached_property
     def working_conventions(self) -> Conventions:
@@ -89,7 +95,21 @@ class Model:
         cls, config: NetworkConfig, weights: dict[str, Tensor], source: Tokenizer, target: Tokenizer
     ) -> "Model":
         sizes = len(source.vocabulary), len(target.vocabulary)
-        return cls(Network.with_weights(config, *sizes, weights), source, target)
+        by_network: dict[str, dict[str, Tensor]] = {"": {}}
+        for name, weight in weights.items():
+            prefix, _, own = name.rpartition(_COMPANION)
+            by_network.setdefault(prefix, {})[own] = weight
+        first, *others = (
+            Network.with_weights(config, *sizes, own) for _, own in sorted(by_network.items())
+        )
+        return cls(first, source, target, companions=others)
+
+    def _weights(self) -> dict[str, Tensor]:
+        return {
+            f"{number}{_COMPANION}" * (number > 1) + name: weight
+            for number, network in enumerate(self.networks, 1)
+            for name, weight in network.state_dict().items()
+        }
 
     @classmethod
     def load(cls, path: Path, with_memory: bool = True) -> "Model":
@@ -144,7 +164,7 @@ class Model:
             config[side] = _fingerprints(tokenizer)
         with replacing(folder / WEIGHTS) as draft:
             # Not `save_file`, which makes the file unreadable to other users.
-            draft.write_bytes(safetensors.torch.save(self.network.state_dict()))
+            draft.write_bytes(safetensors.torch.save(self._weights()))
         if self.memory:
             save_memory(self.memory, folder / MEMORY, dictionaries_of((self.source, self.target)))
         write_json({**config, "training": self.training}, folder / CONFIG)

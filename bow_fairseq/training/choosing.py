@@ -93,6 +93,11 @@ class Judge:
         return len(own) < _FEWEST_REPEATED or not self.clearly_prefers(own, stored)
 
 
+def near_the_best(scores: Mapping[Path, float]) -> list[Path]:
+    top = max(scores.values())
+    return [path for path, score in scores.items() if top - score <= _NEAR * abs(top)]
+
+
 def best_average(
     scores: Mapping[Path, float],
     tokenizers: Sequence[Tokenizer],
@@ -101,8 +106,7 @@ def best_average(
     clock: Clock,
 ) -> Candidate:
     """Of those that there is time to try. Each model gets the fields in `around`."""
-    ranked, top = list(scores), max(scores.values())
-    near = sum(top - each <= _NEAR * abs(top) for each in scores.values())
+    ranked, near = list(scores), len(near_the_best(scores))
 
     def averaged(count: int) -> Candidate:
         network = average(ranked[:count], *tokenizers).network

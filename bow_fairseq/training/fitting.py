@@ -1,4 +1,4 @@
-"""Running fairseq's trainer on a prepared corpus, and making a model of its checkpoints."""
+"""Training on a prepared corpus, and making a model of the checkpoints."""
 
 import math
 from dataclasses import replace
@@ -7,21 +7,21 @@ from typing import Any
 
 import torch
 
-from ..errors import UserError
 from ..model.config import NetworkConfig
 from ..plugin import running
 from ..storage.memory_folder import FOLDER as MEMORY
 from ..storage.memory_folder import load_memory
-from ..storage.model_folder import Model, dictionaries_of, load_tokenizer
+from ..storage.model_folder import Model, dictionaries_of
 from . import workplace
 from .choosing import Candidate, Judge, best_average
-from .configuration import configure
+from .companions import training_companions
 from .length_rule import with_length_rule
 from .monitor import Monitor
-from .plan import Effort, most_epochs, usable_epochs
+from .plan import usable_epochs
 from .prepare import Prepared
 from .progress import Reporter
 from .stage import Stage
+from .trainer import Trainer
 from .verdict import scores_of, verdict
 
 
@@ -37,35 +37,28 @@ def fit(
     """`plain` has learned without the monolingual text, and is kept if it is better."""
     origin = Path.cwd()
     with workplace.working_in(folder):
-        workplace.restore_last_checkpoint()
+        trainer = Trainer(stage, prepared, device, origin)
+        config, judge = trainer.config, trainer.judge
         # A resumed run shares the one budget with its earlier starts.
         clock = replace(stage.clock, started=stage.clock.started - workplace.seconds_trained())
-        judge = Judge(str(device))
-        epochs = most_epochs(prepared.size, Effort(stage.clock.minutes, stage.epochs))
-        config = configure(stage, prepared.plan, epochs, device, judge.bleu.tokenizer, origin)
         stage.clock.require_time_to_train()
         reporter.say(_outline(config.model, prepared, device, folder))
-        source = load_tokenizer(workplace.DATA, "source", prepared.word_breaks)
-        tokenizers = source, load_tokenizer(workplace.DATA, "target")
-        memory = load_memory(workplace.DATA / MEMORY, dictionaries_of(tokenizers))
+        memory = load_memory(workplace.DATA / MEMORY, dictionaries_of(trainer.tokenizers))
         around: dict[str, Any] = {"conventions": prepared.conventions, "memory": memory}
         start = _starting_from(replace(init, **around), config, judge) if init else None
-        monitor = Monitor(clock, config.optimization, reporter)
-        if clock.left() > 0:
-            _train(config, monitor, device)
-
-        saving = config.checkpoint
-        ranked = workplace.best_checkpoints(
-            saving.keep_best_checkpoints, saving.maximize_best_checkpoint_metric
-        )
-        best = best_average(ranked, tokenizers, around, judge, clock)
+        with training_companions(replace(stage, clock=clock), prepared) as companions:
+            monitor = trainer.run(clock, reporter)
+        around["companions"] = companions
+        best = best_average(trainer.best_checkpoints(), trainer.tokenizers, around, judge, clock)
     kept = _kept(best, start, judge.scored(plain, 0) if plain else None, judge, reporter)
     ended_by, scores = _ended_by(config, monitor), scores_of(kept, judge)
     trained = monitor.last.epochs if monitor.last and ended_by != "patience" else math.inf
     for remark in verdict(kept, scores, judge, trained / usable_epochs(prepared.size)):
         reporter.say(remark)
     if ended_by == "epochs" and clock.minutes:
-        reporter.say(f"It ended early, at its limit of {epochs} epochs; --epochs raises that")
+        reporter.say(
+            f"It ended early, at its limit of {trainer.epochs} epochs; --epochs raises that"
+        )
     return replace(
         with_length_rule(kept.model, judge, clock),
         training={"averaged": kept.averaged, **scores, "ended_by": ended_by},
@@ -100,7 +93,8 @@ def _kept(
 
 
 def _outline(sizes: Any, prepared: Prepared, device: torch.device, folder: Path) -> str:
-    return (
+    networks = prepared.plan.networks
+    return (f"{networks} networks side by side. " * (networks > 1)) + (
         f"Width {sizes.decoder_hidden_size}, {sizes.encoder_layers} + {sizes.decoder_layers} "
         f"layers, {prepared.size.target_words:,} target subwords, on {device}; "
         f"fairseq's log is {folder / workplace.LOG}"
@@ -117,17 +111,6 @@ def _starting_from(init: Model, config: Any, judge: Judge) -> Candidate:
     }
     running.write_initial_weights(weights, workplace.INITIAL_WEIGHTS)
     return judge.scored(init, averaged=0)
-
-
-def _train(config: Any, monitor: Monitor, device: torch.device) -> None:
-    if device.type == "cuda":
-        torch.cuda.set_device(device.index or 0)  # fairseq trains on the current one
-    try:
-        running.run_trainer(config, monitor)
-    except FloatingPointError:
-        raise UserError(
-            "training diverged; try a new --out and a lower rate: `-- --lr 0.001`"
-        ) from None
 
 
 def _ended_by(config: Any, monitor: Monitor) -> str:

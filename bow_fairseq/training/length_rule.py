@@ -82,7 +82,9 @@ def _outcomes(model: Model, judge: Judge, rows: list[int]) -> list[_Outcome]:
 
 
 def _rewarded(model: Model, factor: float) -> Model:
-    network = model.network
-    config = replace(network.config, bow_reward=factor * network.config.bow_reward)
+    config = replace(model.network.config, bow_reward=factor * model.network.config.bow_reward)
     sizes = len(model.source.vocabulary), len(model.target.vocabulary)
-    return replace(model, network=Network.with_weights(config, *sizes, network.state_dict()))
+    first, *others = (
+        Network.with_weights(config, *sizes, each.state_dict()) for each in model.networks
+    )
+    return replace(model, network=first, companions=others)

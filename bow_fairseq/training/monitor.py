@@ -14,13 +14,15 @@ from .workplace import HISTORY
 
 _CLOSING_SECONDS = 2.0  # saving, the picture, and leaving
 _CLOSING_VALIDATIONS = 4  # the last one, trying averages, and fitting the length rule
+_FOR_A_COMPANION = 1.5  # more of those
 _FIRST_GUESS = 0.02  # of the time: how long a validation takes, until one has been timed
 _STEPS_A_REPORT = 10
 
 
 class Monitor:
-    def __init__(self, clock: Clock, limits: Any, reporter: Reporter) -> None:
-        """`limits` are the trainer's."""
+    def __init__(self, clock: Clock, limits: Any, reporter: Reporter, networks: int = 1) -> None:
+        """`limits` are the trainer's. The closing searches are with so many `networks`."""
+        self._closing_validations = _CLOSING_VALIDATIONS + _FOR_A_COMPANION * (networks - 1)
         self._clock, self._limits, self._reporter = clock, limits, reporter
         self._users_hours = limits.stop_time_hours or math.inf
         self._validation_seconds = _FIRST_GUESS * clock.allowed
@@ -54,7 +56,7 @@ class Monitor:
             self._limits.stop_time_hours = min(seconds / 3600, self._users_hours)
 
     def _left_to_train(self) -> float:
-        closing = _CLOSING_SECONDS + _CLOSING_VALIDATIONS * self._validation_seconds
+        closing = _CLOSING_SECONDS + self._closing_validations * self._validation_seconds
         return self._clock.left() - closing
 
     def _write(self, split: str, updates: int, figures: dict[str, float]) -> None:

@@ -4,15 +4,23 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import torch
+
 from ..model.config import USUAL_PRIOR, USUAL_REWARD, NetworkConfig
+from ..model.hardware import matmul_rate
+from ..model.precision import cpu_has_bfloat16
 from ..text.scripts import count_unspaced
 
 LONGEST_PAIR = 512  # tokens on a side; a batch always has room for one such pair
 _CHARACTERS_A_TOKEN = 4  # of spaced text
-_EFFICIENCY = 0.8  # the share of the matmul rate that training's products reach
+_EFFICIENCY = 0.67  # the share of the matmul rate that training's products reach
+_IN_FLOAT32 = 0.85  # of that, on a processor without bfloat16
+_THREADS_EXPONENT = -0.2  # a large product gains more from threads than training does
 _OVERHEAD = 1_800_000  # all other work for a token, as the multiply-adds that take as long
 _WANTED_EPOCHS = 8  # a narrower network that gets this many beats a wider one that does not
 _WANTED_SHARE = 0.25  # of the epochs that the corpus can use, if that is more
+_MOST_NETWORKS = 4
+_SIZES_GIVEN_UP = 2  # below the largest that a corpus justifies, for the sake of more networks
 _TIMED_EPOCHS = 10  # times those that the corpus can use
 _VALIDATIONS = (3, 12)  # the fewest and the most in a run
 _VALIDATION_SHARE = 0.05  # of the work
@@ -39,6 +47,14 @@ class Effort:
 
     multiply_adds: float | None
     epochs: int | None
+
+
+def rate_for_training(device: torch.device) -> float:
+    """Multiply-adds a second, as an `Effort` counts them."""
+    if device.type != "cpu":
+        return matmul_rate(device)
+    precision = 1 if cpu_has_bfloat16() else _IN_FLOAT32
+    return matmul_rate(device) * precision * torch.get_num_threads() ** _THREADS_EXPONENT
 
 
 def merges_for(sample: Sequence[str], pairs: int, effort: Effort) -> int:
@@ -77,6 +93,7 @@ class Plan:
     weight_decay: float
     bag_weight: float  # its cap
     made_up_pairs: int = 0  # at the start of the training data
+    networks: int = 1  # trained side by side, each by this plan
 
     @classmethod
     def choose(
@@ -86,10 +103,17 @@ class Plan:
         init: NetworkConfig | None,
         copying: bool = False,
         memory: bool = False,
+        lanes: int = 1,
     ) -> "Plan":
+        """At most `lanes` networks share the `effort`."""
         fitting = [_network(*size) for *size, least in _SIZES if corpus.target_tokens >= least]
         usable = effort.epochs or usable_epochs(corpus)
         wanted = min(usable, max(_WANTED_EPOCHS, _WANTED_SHARE * usable))
+        networks = 1
+        if effort.multiply_adds:
+            affordable = _affordable_epochs(fitting[-_SIZES_GIVEN_UP - 1 :][0], corpus, effort)
+            networks = max(1, min(_MOST_NETWORKS, lanes, int(affordable / wanted)))
+            effort = replace(effort, multiply_adds=effort.multiply_adds / networks)
         quick = [size for size in fitting if _affordable_epochs(size, corpus, effort) >= wanted]
         largest = (quick or fitting[:1])[-1]
         network = init or replace(
@@ -118,6 +142,7 @@ class Plan:
             # Decay is a clock: a weight forgets over 1 / (rate x decay) updates.
             _FINE_TUNING_DECAY if init else round(min(0.3, 3.5 / (rate * updates)), 4),
             _BAG_WEIGHT,
+            networks=networks,
         )
 
 

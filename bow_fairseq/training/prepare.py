@@ -12,7 +12,6 @@ import torch
 from ..errors import UserError
 from ..formats.corpus import Pair
 from ..model.config import NetworkConfig
-from ..model.hardware import matmul_rate
 from ..storage.model_folder import SIDES, Model, save_tokenizer
 from ..symbols import BOS
 from ..text.conventions import Conventions
@@ -23,7 +22,7 @@ from . import workplace
 from .drills import drills
 from .habits import learn_conventions
 from .kept_corpus import KeptCorpus
-from .plan import LONGEST_PAIR, CorpusSize, Effort, Plan, most_validation_tokens
+from .plan import LONGEST_PAIR, CorpusSize, Effort, Plan, most_validation_tokens, rate_for_training
 from .stage import Stage
 from .survey import Survey, flaw_of, key_of
 from .tokenizing import learn_tokenizers
@@ -71,7 +70,7 @@ def prepare(
 ) -> Prepared:
     """`bad` gives the reason for leaving out the pairs at some places."""
     workplace.clear(folder)
-    rate = matmul_rate(device) if stage.clock.minutes else 0.0
+    rate = rate_for_training(device) if stage.clock.minutes else 0.0
 
     def effort() -> Effort:
         return Effort(rate * max(stage.clock.left(), 1) if rate else None, stage.epochs)
@@ -114,9 +113,10 @@ def prepare(
     counts = _binarise(stage, surveys, bad, reading, kept, most_validation_tokens(effort()), folder)
     kept.save(folder / workplace.DATA)
     network = init.network.config if init else None
-    plan = replace(
-        Plan.choose(counts[0], effort(), network, copying, stage.memory), made_up_pairs=len(made_up)
-    )
+    alone = init or stage.fairseq_flags or device.type != "cpu"
+    lanes = 1 if alone else torch.get_num_threads()
+    plan = Plan.choose(counts[0], effort(), network, copying, stage.memory, lanes)
+    plan = replace(plan, made_up_pairs=len(made_up))
     return Prepared(*counts, plan, word_breaks, conventions)
 
 

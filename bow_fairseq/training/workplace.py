@@ -49,6 +49,15 @@ def clear(folder: Path) -> None:
     (folder / DATA).mkdir()
 
 
+def for_a_companion(number: int) -> Path:
+    """A working folder inside this one, with the same data."""
+    (folder := Path(f"network-{number}")).mkdir(exist_ok=True)
+    for shared in (DATA, VALIDATION_TEXT):
+        if not (folder / shared).exists():
+            (folder / shared).symlink_to(".." / shared)
+    return folder
+
+
 def restore_last_checkpoint() -> None:
     """fairseq resumes from this one name only."""
     saved = list(CHECKPOINTS.glob("checkpoint*.pt"))

@@ -66,7 +66,7 @@ class Engine:
         self._wording = wording
         self._device = device
         self._model = model
-        self._ensemble = Ensemble([model.network.to(device)], fast)
+        self._ensemble = Ensemble([each.to(device) for each in model.networks], fast)
         self._cutter, self._keeper = Cutter(model), Keeper(model)
         self._signs = Signs(model.target, device)
 
@@ -142,7 +142,10 @@ class Engine:
         source = torch.tensor([r + [PAD] * (width - len(r)) for r in rows], device=self._device)
         demands = None
         if attempts[0].constrained:
-            demands = Demands([each.phrases for each in attempts], self._signs.banned(attempts))
+            phrases, unlooped = [each.phrases for each in attempts], None
+            if attempts[0].strictness:
+                unlooped = torch.tensor([not a.may_loop for a in attempts], device=self._device)
+            demands = Demands(phrases, self._signs.banned(attempts), unlooped)
         table = order.wording.neighbours(rows, list(map(self._keeper.hints, attempts)))
         neighbours = None if table is None else torch.from_numpy(table).to(self._device)
         started = self._ensemble.start(source, order.options.beam, order.explained, neighbours)
@@ -171,8 +174,11 @@ class Engine:
         for rank, (words, spellings, length, score, merit) in enumerate(rows):
             if not length or len(sound) == nbest:
                 break
-            text = self._keeper.text(attempt, words[: length - 1].tolist(), spellings.tolist())
+            said = words[: length - 1].tolist()
+            text = self._keeper.text(attempt, said, spellings.tolist())
             faults = self._keeper.faults(attempt, text)
+            if not attempt.strictness and self._keeper.loops(attempt, said):
+                faults.append("it repeats itself")
             found = _Hypothesis(
                 rank, Alternative(text, float(score), float(merit), int(length)), faults
             )

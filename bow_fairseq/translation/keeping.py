@@ -6,12 +6,14 @@ A sentence gets up to three searches, each stricter than the last. Most need one
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
 from ..evaluation.literals_kept import invented, match_literals
 from ..memory.glossary import is_used
 from ..model.constraints import Phrase
+from ..model.loops import has_loop
 from ..storage.model_folder import Model
 from ..symbols import EOS
 from ..text.literals import Kind, Literal, is_letter
@@ -24,13 +26,14 @@ from .term_case import as_first_word, usual_case
 from .wording import Hint
 
 _MARK = "\ufdd1"  # stands for a literal while tokens are joined
+_REPEATED_IN_A_SOURCE = 2  # tokens
 # A letter next to one of these would make it another literal, or none.
 _WORD_LIKE = (Kind.URL, Kind.OPTION, Kind.CODE, Kind.NAME)
 
 
 class Strictness(IntEnum):
     USUAL = 0  # slots are placed; a model without any is left to itself
-    GUIDED = 1  # all literals are placed, and signs that could spell another are banned
+    GUIDED = 1  # all literals are placed; loops, and signs that could spell another, are banned
     BARE = 2  # even such signs as the source's words have, and each literal stands alone
 
 
@@ -54,6 +57,11 @@ class Attempt:
     @property
     def constrained(self) -> bool:
         return bool(self.phrases or self.strictness)
+
+    @cached_property
+    def may_loop(self) -> bool:
+        """A source that repeats itself a little may need a target that does so more."""
+        return self.strictness == Strictness.BARE or has_loop(self.tokens, _REPEATED_IN_A_SOURCE)
 
 
 class Keeper:
@@ -180,6 +188,12 @@ class Keeper:
         if not faults and not attempt.phrases and not _in_order(sentence.read, wanted, found):
             faults.append("the order of placeholders or tags was not kept")
         return faults
+
+    def loops(self, attempt: Attempt, words: Sequence[int]) -> bool:
+        """A number's digits are no loop."""
+        tokens = (self._target.vocabulary.symbols[word] for word in words)
+        unlike = [at if token[-1].isdigit() else token for at, token in enumerate(tokens)]
+        return has_loop(unlike) and not attempt.may_loop
 
     def _has_a_right_form(self, number: Literal, match: Literal) -> bool:
         return match.text != number.text or self._conventions.forms_of(number)[0] is not None

@@ -83,7 +83,7 @@ def demands_on(device):
         [],
     ]
     banned = torch.zeros(4, 23, dtype=torch.bool).index_fill_(1, torch.arange(18, 22), True)
-    return Demands(phrases, banned.to(device))
+    return Demands(phrases, banned.to(device), torch.tensor([True, False, True, True]).to(device))
 
 
 def ensemble_of(names, reward, device="cpu"):

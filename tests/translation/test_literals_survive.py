@@ -132,6 +132,14 @@ def test_a_number_is_written_out_only_in_its_own_words():
     assert sound == [True, True, False, False, False]
 
 
+def test_a_network_that_loops_is_stopped_unless_the_source_loops_too():
+    model = untrained(slots=True)
+    model.network.decoder.output_bias[model.target.vocabulary.indices(["▁open"])] = 50
+    plain, repeating = Translator(model, "cpu").translate(["the file", "sale sale sale sale"])
+    assert "open " * 3 in plain and "open " * 4 + "open" not in plain
+    assert "open " * 9 in repeating
+
+
 def test_a_format_string_gains_no_percent_sign():
     keeper = keeping.Keeper(model := untrained(slots=True))
 
