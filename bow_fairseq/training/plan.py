@@ -20,6 +20,7 @@ _OVERHEAD = 1_800_000  # all other work for a token, as the multiply-adds that t
 _WANTED_EPOCHS = 8  # a narrower network that gets this many beats a wider one that does not
 _WANTED_SHARE = 0.25  # of the epochs that the corpus can use, if that is more
 _MOST_NETWORKS = 4
+_FOR_EACH_OF_SEVERAL = 2  # times the wanted epochs; with fewer, one wider network is as good
 _SIZES_GIVEN_UP = 2  # below the largest that a corpus justifies, for the sake of more networks
 _TIMED_EPOCHS = 10  # times those that the corpus can use
 _VALIDATIONS = (3, 12)  # the fewest and the most in a run
@@ -112,7 +113,9 @@ class Plan:
         networks = 1
         if effort.multiply_adds:
             affordable = _affordable_epochs(fitting[-_SIZES_GIVEN_UP - 1 :][0], corpus, effort)
-            networks = max(1, min(_MOST_NETWORKS, lanes, int(affordable / wanted)))
+            networks = max(
+                1, min(_MOST_NETWORKS, lanes, int(affordable / (_FOR_EACH_OF_SEVERAL * wanted)))
+            )
             effort = replace(effort, multiply_adds=effort.multiply_adds / networks)
         quick = [size for size in fitting if _affordable_epochs(size, corpus, effort) >= wanted]
         largest = (quick or fitting[:1])[-1]
