@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tiny models gain nothing from more, and forks are safe
+os.environ["OMP_WAIT_POLICY"] = "passive"  # where a test asks for more, they share busy cores
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 import pytest

@@ -1,9 +1,11 @@
 """Driving fairseq's trainer from Python: its data, its configuration and its loop."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from inspect import isfunction
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -75,5 +77,17 @@ def run_trainer(config: Any, listener: Listener) -> None:
 
     # fairseq keeps the best score on a function, where the next run would find it.
     vars(checkpoint_utils.save_checkpoint).pop("best", None)
+    _spare_the_compilers_import()
     with listening(listener):
         train.main(config)
+
+
+def _spare_the_compilers_import() -> None:
+    """torch hides its optimisers' methods from its compiler, which takes seconds to import for
+    that alone. Nothing is compiled here, so each can stand for its own hidden form."""
+    methods = [
+        *vars(torch.optim.Optimizer).values(),
+        *vars(sys.modules["torch.optim.adam"]).values(),
+    ]
+    for hidden in filter(isfunction, (getattr(each, "__wrapped__", None) for each in methods)):
+        vars(hidden).setdefault("__dynamo_disable", hidden)

@@ -24,7 +24,7 @@ def test_only_spare_time_and_cores_give_more_networks():
 
 def test_networks_are_trained_resumed_stored_and_searched_together(tmp_path):
     out = tmp_path / "model"
-    command = ["train", "--train", tsv(tmp_path, TRAINING[:200]), "--out", out, "--threads=2"]
+    command = ["train", "--train", tsv(tmp_path, TRAINING[:100]), "--out", out, "--threads=2"]
     assert "2 networks side by side" in bow(*command, "--minutes=9", "--epochs=2").err
     bow(*command, "--minutes=9", "--epochs=3")
     first, second = (

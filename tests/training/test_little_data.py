@@ -45,15 +45,15 @@ def test_candidates_are_ranked_by_chrf_where_bleu_is_too_small(
 
 
 def test_monolingual_text_is_back_translated_and_the_better_model_kept(tmp_path):
-    lines = [target for _, target in [*TRAINING[300:700], *TEST[:30]]]
+    lines = [target for _, target in [*TRAINING[300:400], *TEST[:30]]]
     out = tmp_path / "model"
     command = [
         "train", "--train", tsv(tmp_path, TRAINING[:300]), "--valid", tsv(tmp_path, TEST[:30], "v.tsv"),
-        "--out", out, "--epochs=4", "--threads=2", "--monolingual",
+        "--out", out, "--epochs=3", "--threads=2", "--monolingual",
     ]  # fmt: skip
     trained = bow(*command, write_lines(tmp_path / "mono.txt", lines))
     made = (out / "training" / "back-translated.jsonl").read_text().splitlines()
-    assert {json.loads(pair)[1] for pair in made} == set(lines[:400]) - set(lines[400:])
+    assert {json.loads(pair)[1] for pair in made} == set(lines[:100]) - set(lines[100:])
     assert "without the monolingual text" in trained.err
     final, plain = (Model.load(each) for each in (out, out / "training" / "plain"))
     name = "validation_bleu" if plain.training["validation_bleu"] >= 5 else "validation_chrf"

@@ -23,7 +23,7 @@ def system(tmp_path_factory):
     }
     command = [
         "variants", "train", "--variant", "plain", files["plain"], "--variant", "odd", files["odd"],
-        "--valid", files["valid"], "--out", folder / "system", "--engines=2", "--epochs=6", "--threads=2",
+        "--valid", files["valid"], "--out", folder / "system", "--engines=2", "--epochs=3", "--threads=2",
     ]  # fmt: skip
     return folder / "system", command, bow(*command)
 

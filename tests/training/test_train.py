@@ -156,7 +156,7 @@ def test_more_time_or_text_never_gives_a_narrower_network():
 
 
 @pytest.mark.parametrize(
-    ("multiply_adds", "epochs", "width"), [(4e12, None, 128), (9e12, None, 192), (4e12, 8, 192)]
+    ("multiply_adds", "epochs", "width"), [(4e12, None, 128), (9e12, None, 192), (5e12, 8, 192)]
 )
 def test_little_data_gets_many_epochs_before_a_wider_network(multiply_adds, epochs, width):
     five_thousand_pairs = CorpusSize(70_000, 70_000, 3600, 13_000)

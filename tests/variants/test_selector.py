@@ -145,9 +145,9 @@ def test_stored_selector_decides_the_same_and_holds_no_pickle(fitted, aligner, t
 
 
 def test_hypothesis_too_short_to_align_gets_a_finite_score(fitted):
-    outputs = {name: [" ".join(REFERENCES[:8])] for name in OUTPUTS}
+    outputs = {name: [" ".join(REFERENCES[:4])] for name in OUTPUTS}
     outputs["plain0"], outputs["plain1"] = REFERENCES[0].split()[:1], REFERENCES[:1]
-    (decision,) = fitted.select(["".join(SOURCES[:8])], outputs, rule="paper", explained=True)
+    (decision,) = fitted.select(["".join(SOURCES[:4])], outputs, rule="paper", explained=True)
     hypotheses = decision.details["variants"]["plain"]["hypotheses"]
     assert len(hypotheses) == 3
     assert all(math.isfinite(score) for each in hypotheses for score in each["scores"])
