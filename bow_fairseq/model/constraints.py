@@ -32,7 +32,7 @@ class Phrase(NamedTuple):
 class Demands(NamedTuple):
     phrases: Sequence[Sequence[Phrase]]  # for each sentence
     banned: Tensor  # (batch, words), outside the phrases
-    unlooped: Tensor | None = None  # (batch): whether it may have no loop
+    unlooped: Tensor | None = None  # (batch): true where loops are barred
 
 
 class Constraints:
